@@ -1,0 +1,166 @@
+// The context: the operators that modules may use, and the owner of their types, dims and names.
+#pragma once
+
+#include <functional>
+
+#include "pleat/ir/operator_set.hpp"
+#include "pleat/ir/tracking.hpp"
+
+namespace pleat {
+
+/// Simplifies one call from what is known of its operands. It returns the replacement, or no node; see `Site`.
+using PartialEvaluator = std::function<NodeId(Site&)>;
+
+/// An operator as of one opset version. A context has one object for each, so handles compare by address.
+struct Operator {
+  std::string domain;
+  std::string name;
+  int version = 0;
+  /// Null for an operator that the context does not know. Calls of it pass through and count as impure.
+  const OperatorDefinition* definition = nullptr;
+  /// The partial evaluators that cover it, in order of registration, after the definition's own.
+  std::vector<PartialEvaluator> partial_evaluators{};
+  /// A dense number, for tables indexed by operator.
+  std::size_t index = 0;
+
+  /// True if this is a known version of the operator that the struct `Op` describes.
+  template <class Op>
+  bool is() const {
+    return definition != nullptr && name == Op::signature.name && domain == Op::signature.domain;
+  }
+  /// What a call of it does.
+  Effect effect() const { return definition != nullptr ? definition->signature.effect : Effect::impure; }
+};
+
+/// The name, with `domain::` before it outside the default domain.
+inline std::string to_string(const Operator& op) { return op.domain.empty() ? op.name : str(op.domain, "::", op.name); }
+
+/// The domain under its usual name: `ai.onnx` is the empty domain.
+inline std::string_view canonical_domain(std::string_view domain) { return domain == "ai.onnx" ? "" : domain; }
+
+/// Knows a set of operators and owns types and dims. It must outlive its modules. Use each context on one thread at
+/// a time; separate contexts share nothing.
+class Context {
+ public:
+  /// A context that knows `table`, which an `OperatorSet` converts to.
+  explicit Context(const OperatorTable& table = {}) {
+    for (const OperatorDefinition* definition : table.definitions) {
+      definitions_[{definition->signature.domain, definition->signature.name}].push_back(definition);
+    }
+  }
+
+  /// Makes and owns types.
+  TypeTable& types() { return types_; }
+  /// Makes and owns symbols.
+  DimTable& dims() { return dims_; }
+  /// A copy of `text` that lives as long as the context.
+  std::string_view intern(std::string_view text) {
+    if (const auto found = name_index_.find(text); found != name_index_.end()) return *found;
+    return *name_index_.insert(names_.emplace_back(text)).first;
+  }
+
+  /// The handle of an operator, known or not, as of opset `version` of its domain.
+  const Operator& find(std::string_view domain, std::string_view name, int version) {
+    domain = canonical_domain(domain);
+    if (const auto found = operator_index_.find({domain, name, version}); found != operator_index_.end()) {
+      return *found->second;
+    }
+    Operator& op = operators_.emplace_back(Operator{std::string(domain), std::string(name), version});
+    op.index = operators_.size() - 1;
+    if (const auto found = definitions_.find({domain, name}); found != definitions_.end()) {
+      for (const OperatorDefinition* definition : found->second) {
+        if (definition->signature.versions.contains(version)) op.definition = definition;
+      }
+    }
+    for (const Registration& entry : registrations_) offer(entry, op);
+    operator_index_.emplace(OperatorKey{op.domain, op.name, version}, &op);
+    return op;
+  }
+  /// The handle of the operator that the struct `Op` describes; by default in its newest version.
+  template <OperatorStruct Op>
+  const Operator& find(int version = newest_version(Op::signature)) {
+    return find(Op::signature.domain, Op::signature.name, version);
+  }
+  /// The last version that a signature covers, or its first (at least 1) if the range is open.
+  static constexpr int newest_version(const Signature& signature) {
+    return signature.versions.last != INT_MAX ? signature.versions.last : std::max(signature.versions.first, 1);
+  }
+
+  /// Registers a partial evaluator for some versions of an operator, which the context need not know. `fold` runs
+  /// those that cover a call in order of registration, until one returns a replacement.
+  void add_partial_evaluator(std::string_view domain, std::string_view name, Versions versions,
+                             PartialEvaluator evaluator) {
+    registrations_.push_back({intern(canonical_domain(domain)), intern(name), versions, std::move(evaluator)});
+    for (Operator& op : operators_) offer(registrations_.back(), op);
+  }
+
+  /// The type of a call, or why it has none. Needs no module.
+  Result<Type> infer(const Operator& op, const Attributes& attributes, const CallFacts& facts) {
+    if (op.definition == nullptr) return decline("the operator is unknown in version ", op.version);
+    if (attributes.has_references()) return decline("an attribute refers to one of the enclosing function");
+    // The layers of a model repeat the same few questions.
+    Question question{&op, attributes, facts.result_count, {}};
+    bool repeatable = facts.regions.empty() && facts.type_arguments.empty();
+    for (const Operand& operand : facts.operands) {
+      question.operands.push_back(operand.present ? hash_value(operand.type) : 1);
+    }
+    if (const auto found = answers_.find(question); repeatable && found != answers_.end()) return found->second;
+
+    Inference in(types_, op.version, facts);
+    Type type = run_infer(*op.definition, attributes, in);
+    if (!in.problem().empty()) return decline(in.problem());
+    type = detail::track_moved_elements(*op.definition, attributes, in, type);
+    // A tensor among the attributes would keep its file mapped for as long as the context lives.
+    repeatable = repeatable && !in.read_constants() && std::ranges::none_of(attributes.items(), [](const auto& item) {
+                   return std::holds_alternative<Tensor>(item.value);
+                 });
+    if (repeatable) answers_.emplace(std::move(question), type);
+    return type;
+  }
+
+  /// The results of a call on tensors, or why there are none. Needs no module. Omitted operands are absent tensors.
+  Evaluated evaluate(const Operator& op, const Attributes& attributes, Span<Tensor> operands,
+                     std::size_t result_count = 1) {
+    if (op.definition == nullptr) return decline("the operator is unknown in version ", op.version);
+    return run_evaluate(*op.definition, op.version, attributes, operands, result_count, types_);
+  }
+
+ private:
+  using OperatorKey = std::tuple<std::string_view, std::string_view, int>;
+
+  struct Registration {
+    std::string_view domain;
+    std::string_view name;
+    Versions versions;
+    PartialEvaluator evaluator;
+  };
+
+  struct Question {
+    const Operator* op;
+    Attributes attributes;
+    std::size_t result_count;
+    // The address of each operand's type, or 1 where it is omitted.
+    SmallVector<std::size_t> operands;
+
+    friend bool operator==(const Question&, const Question&) = default;
+    friend std::size_t hash_value(const Question& q) { return hash_of(q.op, q.attributes, q.operands); }
+  };
+
+  static void offer(const Registration& entry, Operator& op) {
+    if (entry.domain == op.domain && entry.name == op.name && entry.versions.contains(op.version)) {
+      op.partial_evaluators.push_back(entry.evaluator);
+    }
+  }
+
+  DimTable dims_;
+  TypeTable types_;
+  std::deque<std::string> names_;
+  HashSet<std::string_view> name_index_;
+  HashMap<std::pair<std::string_view, std::string_view>, SmallVector<const OperatorDefinition*, 1>> definitions_;
+  std::deque<Operator> operators_;
+  HashMap<OperatorKey, const Operator*> operator_index_;
+  std::vector<Registration> registrations_;
+  HashMap<Question, Type> answers_;
+};
+
+}  // namespace pleat

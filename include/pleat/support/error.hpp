@@ -1,0 +1,80 @@
+// The one way to fail on bad input, and the way to return an expected failure as a value.
+#pragma once
+
+#include <cstdlib>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+#include "pleat/support/strings.hpp"
+
+namespace pleat {
+
+/// The only exception that pleat throws. Its message names the cause.
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// Defined by a host that builds without exceptions. It receives the message and must not return.
+[[noreturn]] void handle_error(const std::string& message);
+
+/// Reports bad input: throws `Error`, or calls `handle_error` where exceptions are off.
+[[noreturn]] inline void raise_error(const std::string& message) {
+#ifdef __cpp_exceptions
+  throw Error(message);
+#else
+  handle_error(message);
+#endif
+}
+
+/// Calls `raise_error` with the parts concatenated.
+template <class... Parts>
+[[noreturn]] void fail(const Parts&... parts) {
+  raise_error(str(parts...));
+}
+
+/// Why an operation had no result.
+struct Failure {
+  std::string reason;
+};
+
+/// A `Failure` whose reason is the parts concatenated.
+template <class... Parts>
+Failure decline(const Parts&... parts) {
+  return {str(parts...)};
+}
+
+/// A value, or the reason why there is none.
+template <class T>
+class [[nodiscard]] Result {
+ public:
+  /// A success.
+  template <class From = T>
+  requires std::is_convertible_v<From, T> Result(From&& value) : value_(std::forward<From>(value)) {}
+  /// A failure.
+  Result(Failure failure) : reason_(std::move(failure.reason)) {}
+
+  /// True for a success.
+  explicit operator bool() const { return value_.has_value(); }
+  /// The value. Raises the reason if there is none.
+  const T& operator*() const {
+    if (!value_) raise_error(reason_);
+    return *value_;
+  }
+  /// The value. Raises the reason if there is none.
+  T& operator*() { return const_cast<T&>(*std::as_const(*this)); }
+  /// Member access to the value.
+  const T* operator->() const { return &**this; }
+  /// Why there is no value; empty for a success.
+  const std::string& reason() const { return reason_; }
+  /// The failure, to pass it on as a result of another type.
+  Failure failure() const { return {reason_}; }
+
+ private:
+  std::optional<T> value_;
+  std::string reason_;
+};
+
+}  // namespace pleat

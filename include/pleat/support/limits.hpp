@@ -1,0 +1,26 @@
+// Every fixed limit of the library. docs/guarantees.md says what happens past each.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace pleat::limits {
+
+/// Depth of subgraphs, and of types, inside one another.
+inline constexpr int nesting = 100;
+/// Rank of a tensor.
+inline constexpr std::size_t rank = 64;
+/// Elements of one tensor. Sizes in bits stay far from overflow.
+inline constexpr std::int64_t elements = std::int64_t{1} << 48;
+/// Elements of an integer or boolean tensor whose values are tracked symbolically.
+inline constexpr std::int64_t tracked_elements = 32;
+/// Symbols and operations in one symbolic dim. A larger one is unknown.
+inline constexpr std::size_t dim_size = 96;
+/// Length of a chain of deferred or unstored constants.
+inline constexpr int deferred_depth = 16;
+/// Bytes from which a result that cannot fail is deferred.
+inline constexpr std::int64_t deferred_bytes = std::int64_t{1} << 16;
+/// Pieces that a sequence of known length is split into.
+inline constexpr std::int64_t sequence_length = 4096;
+
+}  // namespace pleat::limits

@@ -1,0 +1,95 @@
+// Shapes, strides and walking over strided elements. Strides count elements, not bytes.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <optional>
+
+#include "pleat/support/containers.hpp"
+#include "pleat/support/integers.hpp"
+#include "pleat/support/limits.hpp"
+
+namespace pleat {
+
+/// The number of elements of `shape`, or nothing if a size is negative or a limit is passed.
+inline std::optional<std::int64_t> element_count(Span<std::int64_t> shape) {
+  if (shape.size() > limits::rank) return std::nullopt;
+  // The sizes beside a zero are bounded too, because strides multiply them.
+  std::int64_t nonzero = 1;
+  bool empty = false;
+  for (const std::int64_t size : shape) {
+    if (size < 0) return std::nullopt;
+    empty |= size == 0;
+    nonzero = saturating_multiply(nonzero, std::max<std::int64_t>(size, 1));
+  }
+  if (nonzero > limits::elements) return std::nullopt;
+  return empty ? 0 : nonzero;
+}
+
+/// The product of the sizes of axes `[first, last)` of a valid shape.
+inline std::int64_t extent(Span<std::int64_t> shape, std::size_t first, std::size_t last) {
+  std::int64_t product = 1;
+  for (std::size_t axis = first; axis < last; ++axis) product *= shape[axis];
+  return product;
+}
+
+/// The strides of a row-major tensor.
+inline Ints row_major_strides(Span<std::int64_t> shape) {
+  Ints strides(shape.size(), 1);
+  for (std::size_t axis = shape.size(); axis > 1; --axis) strides[axis - 2] = strides[axis - 1] * shape[axis - 1];
+  return strides;
+}
+
+/// One axis of a walk over `N` tensors at once.
+template <std::size_t N>
+struct WalkAxis {
+  std::int64_t size = 1;
+  std::array<std::int64_t, N> strides{};
+};
+
+/// The axes of a walk, outermost first.
+template <std::size_t N>
+using Walk = SmallVector<WalkAxis<N>, 6>;
+
+/// The shortest walk, of at least one axis, that visits `shape` in row-major order in `N` strided tensors.
+template <std::size_t N>
+Walk<N> collapse(Span<std::int64_t> shape, const std::array<Span<std::int64_t>, N>& strides) {
+  Walk<N> walk;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] == 1) continue;
+    WalkAxis<N> next{shape[axis], {}};
+    bool merges = !walk.empty();
+    for (std::size_t k = 0; k < N; ++k) {
+      next.strides[k] = strides[k][axis];
+      merges = merges && walk.back().strides[k] == next.strides[k] * next.size;
+    }
+    if (merges) {
+      walk.back() = {walk.back().size * next.size, next.strides};
+    } else {
+      walk.push_back(next);
+    }
+  }
+  if (walk.empty()) walk.emplace_back();
+  return walk;
+}
+
+/// Calls `action(offsets)` at each position of `walk`, with the offset in each of the `N` tensors. To work a run at a
+/// time, take the last axis off the walk first.
+template <std::size_t N, class Action>
+void for_each_offset(const Walk<N>& walk, Action action) {
+  if (std::any_of(walk.begin(), walk.end(), [](const WalkAxis<N>& axis) { return axis.size == 0; })) return;
+  Ints position(walk.size(), 0);
+  std::array<std::int64_t, N> offsets{};
+  for (std::size_t axis = 1; axis > 0;) {
+    action(std::as_const(offsets));
+    for (axis = walk.size(); axis > 0; --axis) {
+      const WalkAxis<N>& moving = walk[axis - 1];
+      const bool wraps = ++position[axis - 1] == moving.size;
+      for (std::size_t k = 0; k < N; ++k) offsets[k] += moving.strides[k] * (wraps ? 1 - moving.size : 1);
+      if (!wraps) break;
+      position[axis - 1] = 0;
+    }
+  }
+}
+
+}  // namespace pleat

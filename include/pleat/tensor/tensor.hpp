@@ -1,0 +1,277 @@
+// Immutable tensors: strided views of shared storage that is owned, borrowed or computed on demand.
+#pragma once
+
+#include <cstring>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "pleat/support/error.hpp"
+#include "pleat/tensor/strided_copy.hpp"
+
+namespace pleat {
+
+class NewTensor;
+
+/// A handle to immutable elements. Copies and views share the storage. The default tensor is absent and false.
+class Tensor {
+ public:
+  /// How sub-byte elements lie in borrowed memory: one to a byte, or low bits first as in ONNX files.
+  enum class Packing : std::uint8_t { none, packed };
+
+  /// The absent tensor.
+  Tensor() = default;
+
+  /// A view of row-major elements at `data`, which need not be aligned. `owner` keeps them alive: a file mapping, a
+  /// host's buffer, or null if the caller guarantees their life.
+  static Tensor borrow(DType dtype, Span<std::int64_t> shape, const void* data, std::shared_ptr<const void> owner = {},
+                       Packing packing = Packing::none) {
+    const bool packed = packing == Packing::packed && is_sub_byte(dtype);
+    return {dtype, shape, Storage{static_cast<const std::byte*>(data), std::move(owner), {}, 0, packed, true}};
+  }
+  /// A tensor that `compute` makes anew each time it is read. `depth` is the length of the deferred chain it ends.
+  static Tensor defer(DType dtype, Span<std::int64_t> shape, std::function<Tensor()> compute, int depth = 1) {
+    auto shared = std::make_shared<const std::function<Tensor()>>(std::move(compute));
+    return {dtype, shape, Storage{nullptr, {}, std::move(shared), depth, false, true}};
+  }
+  /// A tensor of known type whose elements are not available, such as one whose data file is missing.
+  static Tensor unreadable(DType dtype, Span<std::int64_t> shape) { return {dtype, shape, Storage{}}; }
+  /// A copy of `values` with the given shape.
+  template <class T>
+  static Tensor of(Span<std::int64_t> shape, Span<T> values);
+  /// A rank-1 copy of `values`.
+  template <class T>
+  static Tensor vector(Span<T> values) {
+    return of<T>({to_signed(values.size())}, values);
+  }
+  /// A rank-0 tensor.
+  template <class T>
+  static Tensor scalar(const T& value) {
+    return of<T>({}, {&value, 1});
+  }
+
+  /// False for the absent tensor, on which nothing else may be called.
+  explicit operator bool() const { return view_ != nullptr; }
+  /// The element type.
+  DType dtype() const { return view_->dtype; }
+  /// The size of each axis.
+  const Ints& shape() const { return view_->shape; }
+  /// The distance, in elements, between neighbours along each axis. It may be zero or negative.
+  const Ints& strides() const { return view_->strides; }
+  /// The number of axes.
+  std::size_t rank() const { return shape().size(); }
+  /// The number of elements.
+  std::int64_t count() const { return view_->count; }
+  /// False if the elements are not available.
+  bool is_readable() const { return view_->storage.readable; }
+  /// The length of the chain of computations behind the elements; 0 if they are in memory.
+  int deferred_depth() const { return view_->storage.depth; }
+  /// True if sub-byte elements share bytes in the storage.
+  bool is_packed() const { return view_->storage.packed; }
+  /// True if the elements are in row-major order with no gaps.
+  bool is_contiguous() const { return view_->contiguous; }
+  /// True if `values` may be called: contiguous, in memory, aligned and not packed.
+  bool is_dense() const {
+    const std::size_t alignment = std::clamp<std::size_t>(element_size(dtype()), 1, 8);
+    return is_contiguous() && is_resident() && reinterpret_cast<std::uintptr_t>(address()) % alignment == 0;
+  }
+  /// True if both are the same view of the same storage, which needs no reading.
+  bool is_same_view(const Tensor& other) const {
+    const View& a = *view_;
+    const View& b = *other.view_;
+    return &a == &b || (a.storage.readable && a.storage.bytes == b.storage.bytes &&
+                        a.storage.compute == b.storage.compute && a.storage.packed == b.storage.packed &&
+                        a.dtype == b.dtype && a.offset == b.offset && a.shape == b.shape && a.strides == b.strides);
+  }
+
+  /// The same view with its storage in memory and not packed. It may be strided and unaligned.
+  Tensor resident() const;
+  /// The same elements as a dense tensor; a copy only where needed. Keep the result while you use its `values`.
+  Tensor dense() const;
+  /// The first element of a resident tensor, or the first byte of a packed one that is no view.
+  const std::byte* address() const { return view_->storage.bytes + view_->offset * to_signed(element_size(dtype())); }
+  /// The elements of a dense tensor, as any `T` of their size.
+  template <class T>
+  std::span<const T> values() const& {
+    if (sizeof(T) != element_size(dtype()) || !is_dense()) fail("values() needs a dense tensor of the given width");
+    return {reinterpret_cast<const T*>(address()), to_index(count())};
+  }
+  /// Refused, because the elements could die with the temporary.
+  template <class T>
+  void values() const&& = delete;
+
+  /// Any strided view, starting `offset` elements from this one's first. The caller keeps it inside the storage.
+  Tensor view(Span<std::int64_t> shape, Span<std::int64_t> strides, std::int64_t offset = 0) const {
+    return {dtype(), shape, view_->storage, to<Ints>(strides), view_->offset + offset};
+  }
+  /// The same elements in row-major order under a shape with the same count. Copies only a strided tensor.
+  Tensor reshaped(Span<std::int64_t> shape) const;
+  /// A view whose axis `i` is this one's axis `order[i]`. `order` must be a permutation.
+  Tensor transposed(Span<std::int64_t> order) const {
+    Ints sizes;
+    Ints steps;
+    for (const std::int64_t axis : order) {
+      sizes.push_back(shape()[to_index(axis)]);
+      steps.push_back(strides()[to_index(axis)]);
+    }
+    return view(sizes, steps);
+  }
+  /// A view of `length` positions along `axis`, from `start` on and `step` apart. They must be in range.
+  Tensor sliced(std::size_t axis, std::int64_t start, std::int64_t length, std::int64_t step = 1) const {
+    Ints sizes = shape();
+    Ints steps = strides();
+    sizes[axis] = length;
+    if (length > 1) steps[axis] *= step;
+    return view(sizes, steps, length > 0 && count() > 0 ? start * strides()[axis] : 0);
+  }
+  /// A view that repeats the elements to fill `target`, to which the shape must broadcast.
+  Tensor broadcast_to(Span<std::int64_t> target) const {
+    Ints steps(target.size(), 0);
+    for (std::size_t axis = 0; axis < rank(); ++axis) {
+      if (shape()[axis] != 1) steps[target.size() - rank() + axis] = strides()[axis];
+    }
+    return view(target, steps);
+  }
+
+ private:
+  friend class NewTensor;
+
+  struct Storage {
+    const std::byte* bytes = nullptr;
+    std::shared_ptr<const void> owner;
+    std::shared_ptr<const std::function<Tensor()>> compute;
+    int depth = 0;
+    bool packed = false;
+    bool readable = false;
+  };
+
+  struct View {
+    Storage storage;
+    Ints shape;
+    Ints strides;
+    std::int64_t offset = 0;
+    std::int64_t count = 0;
+    DType dtype = DType::unknown;
+    bool contiguous = true;
+  };
+
+  static std::int64_t checked_count(Span<std::int64_t> shape) {
+    const auto count = element_count(shape);
+    if (!count) fail("the shape [", joined(shape), "] has a negative size or is too large");
+    return *count;
+  }
+
+  Tensor(DType dtype, Span<std::int64_t> shape, Storage storage, const Ints& strides = {}, std::int64_t offset = 0) {
+    auto view = std::make_shared<View>();
+    view->count = checked_count(shape);
+    view->storage = std::move(storage);
+    view->shape.assign(shape.begin(), shape.end());
+    view->strides = row_major_strides(shape);
+    view->offset = view->count > 0 ? offset : 0;
+    view->dtype = dtype;
+    for (std::size_t axis = 0; axis < strides.size() && view->count > 0; ++axis) {
+      if (shape[axis] == 1 || view->strides[axis] == strides[axis]) continue;
+      view->strides[axis] = strides[axis];
+      view->contiguous = false;
+    }
+    view_ = std::move(view);
+  }
+
+  bool is_resident() const { return is_readable() && !is_packed() && !view_->storage.compute; }
+  Tensor unpacked() const;
+
+  std::shared_ptr<const View> view_;
+};
+
+/// A dense tensor that is being filled in. Returning it as a `Tensor` ends the writing.
+class NewTensor : public Tensor {
+ public:
+  /// Allocates the elements. Strings start empty; all others are uninitialized.
+  NewTensor(DType dtype, Span<std::int64_t> shape) : Tensor(allocate(dtype, shape)) {}
+
+  /// A tensor with every byte zero.
+  static NewTensor zeros(DType dtype, Span<std::int64_t> shape) {
+    NewTensor tensor(dtype, shape);
+    if (dtype != DType::string)
+      std::memset(tensor.data<std::byte>(), 0, to_index(tensor.count()) * element_size(dtype));
+    return tensor;
+  }
+  /// A writable copy of `source`.
+  static NewTensor copy_of(const Tensor& source) {
+    NewTensor tensor(source.dtype(), source.shape());
+    tensor.assign(tensor, source);
+    return tensor;
+  }
+
+  /// The first element, to write to.
+  template <class T>
+  T* data() {
+    return reinterpret_cast<T*>(const_cast<std::byte*>(address()));
+  }
+  /// Overwrites `part`, a view of this tensor, with `source`, which has the same shape and element type.
+  void assign(const Tensor& part, const Tensor& source) {
+    if (part.count() == 0) return;
+    const Tensor from = source.resident();
+    detail::copy_strided(dtype(), data<std::byte>() + (part.address() - address()), from.address(),
+                         collapse<2>(part.shape(), {part.strides(), from.strides()}));
+  }
+
+ private:
+  static Tensor allocate(DType dtype, Span<std::int64_t> shape) {
+    const std::size_t count = to_index(checked_count(shape));
+    if (dtype == DType::string) {
+      const auto strings = std::make_shared<std::vector<std::string>>(count);
+      return borrow(dtype, shape, strings->data(), strings);
+    }
+    const std::shared_ptr<void> bytes(::operator new(count* element_size(dtype)),
+                                      [](void* memory) { ::operator delete(memory); });
+    return borrow(dtype, shape, bytes.get(), bytes);
+  }
+};
+
+template <class T>
+Tensor Tensor::of(Span<std::int64_t> shape, Span<T> values) {
+  NewTensor tensor(dtype_of<T>, shape);
+  if (to_signed(values.size()) != tensor.count())
+    fail(values.size(), " values do not fill the shape [", joined(shape), "]");
+  std::copy(values.begin(), values.end(), tensor.data<T>());
+  return tensor;
+}
+
+inline Tensor Tensor::unpacked() const {
+  NewTensor result(dtype(), shape());
+  const int bits = info(dtype()).bits;
+  const int sign = info(dtype()).kind == DTypeKind::signed_integer ? 1 << (bits - 1) : 0;
+  auto* next = result.data<std::int8_t>();
+  for_each_offset(collapse<1>(shape(), {strides()}), [&](const std::array<std::int64_t, 1>& offsets) {
+    const std::int64_t bit = (view_->offset + offsets[0]) * bits;
+    const int code = std::to_integer<int>(view_->storage.bytes[bit / 8] >> (bit % 8)) & ((1 << bits) - 1);
+    *next++ = static_cast<std::int8_t>((code ^ sign) - sign);
+  });
+  return result;
+}
+
+inline Tensor Tensor::resident() const {
+  if (is_resident()) return *this;
+  if (!is_readable()) fail("the elements of this tensor are not available");
+  if (is_packed()) return unpacked();
+  return (*view_->storage.compute)().dense().view(shape(), strides(), view_->offset);
+}
+
+inline Tensor Tensor::dense() const {
+  if (is_dense()) return *this;
+  const Tensor source = resident();
+  return source.is_dense() ? source : Tensor(NewTensor::copy_of(source));
+}
+
+inline Tensor Tensor::reshaped(Span<std::int64_t> shape) const {
+  if (element_count(shape) != count()) fail("cannot reshape [", joined(this->shape()), "] to [", joined(shape), "]");
+  if (is_contiguous()) return view(shape, {});
+  if (packed_size(dtype(), count()) < limits::deferred_bytes || deferred_depth() >= limits::deferred_depth) {
+    return dense().view(shape, {});
+  }
+  return defer(
+      dtype(), shape, [source = *this] { return source; }, deferred_depth() + 1);
+}
+
+}  // namespace pleat
