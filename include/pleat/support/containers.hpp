@@ -24,7 +24,7 @@ class Span : public std::span<const T> {
   constexpr Span(const T* data, std::size_t size) : std::span<const T>(data, size) {}
   /// A braced list, which lives until the end of the full expression.
   constexpr Span(std::initializer_list<T> items) : Span(std::data(items), items.size()) {}
-  /// Any contiguous container.
+  /// Any contiguous container or span.
   template <class Range>
   requires std::is_convertible_v<decltype(std::declval<const Range&>().data()), const T*>
   constexpr Span(const Range& items) : Span(items.data(), items.size()) {}

@@ -22,5 +22,7 @@ inline constexpr int deferred_depth = 16;
 inline constexpr std::int64_t deferred_bytes = std::int64_t{1} << 16;
 /// Pieces that a sequence of known length is split into.
 inline constexpr std::int64_t sequence_length = 4096;
+/// Elements of a known sequence whose insertions and erasures are followed.
+inline constexpr std::int64_t edited_sequence_length = 256;
 
 }  // namespace pleat::limits

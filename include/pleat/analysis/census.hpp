@@ -1,0 +1,81 @@
+// Counting a module's operators and estimating its size.
+#pragma once
+
+#include <map>
+
+#include "pleat/ir/module.hpp"
+
+namespace pleat {
+
+/// What a node is called in reports: its operator or callee, or `If`. Empty for nodes that compute nothing.
+inline std::string operator_name(const Module& module, NodeId id) {
+  if (const auto* call = module[id].as<Call>()) return to_string(*call->op);
+  if (module[id].as<If>() != nullptr) return "If";
+  if (module[id].as<Apply>() == nullptr) return {};
+  const auto* global = module[module.operand(id, 0)].as<Global>();
+  return global != nullptr ? qualified_name(module[global->function]) : "call";
+}
+
+/// How often each operator occurs, in all regions and functions. Constants are not counted.
+inline std::map<std::string, std::int64_t> count_operators(const Module& module) {
+  HashMap<const Operator*, std::int64_t> calls;
+  std::map<std::string, std::int64_t> counts;
+  for_each_node(module, [&](NodeId id) {
+    if (const auto* call = module[id].as<Call>()) {
+      ++calls[call->op];
+    } else if (module[id].as<If>() || module[id].as<Apply>()) {
+      ++counts[operator_name(module, id)];
+    }
+  });
+  for (const auto& [op, count] : calls) counts[to_string(*op)] += count;
+  return counts;
+}
+
+/// The bytes that a file spends around the elements of a new constant, standing where `place` does.
+inline std::int64_t constant_overhead(const Module& module, NodeId place, std::string_view name, std::size_t rank) {
+  // Outside the main graph, a file wraps each constant in a node.
+  return (module.function_of(place).is_public ? 10 : 40) + std::ssize(name) + 3 * to_signed(rank);
+}
+
+/// The bytes that a node takes in a file, its regions left out: exact where it was read from one, else an estimate.
+inline std::int64_t footprint(const Module& module, NodeId id) {
+  const Node& node = module[id];
+  if (const auto* constant = node.as<Constant>()) {
+    if (constant->stored_bytes > 0) return constant->stored_bytes;
+    return stored_size(constant->value) + constant_overhead(module, id, node.name, constant->value.rank());
+  }
+  if (const auto* parameter = node.as<Parameter>()) {
+    const auto* record = parameter->record ? std::get_if<Record>(&module[parameter->record]) : nullptr;
+    if (record != nullptr) return std::ssize(record->bytes);
+    return parameter->default_value ? stored_size(parameter->default_value) : 0;
+  }
+  if (!node.as<Call>() && !node.as<Apply>() && !node.as<If>()) return 0;
+  const auto* record = node.origin ? std::get_if<Record>(&module[node.origin]) : nullptr;
+  if (record != nullptr && node.provenance != Provenance::created && regions_in(node.kind).empty()) {
+    return 2 + std::ssize(record->bytes);
+  }
+  return 16 + 4 * to_signed(module.operand_count(id));
+}
+
+/// The names of the values that a folded constant was computed from, through all steps, each once.
+inline std::vector<std::string_view> folded_from(const Module& module, NodeId constant) {
+  std::vector<std::string_view> names;
+  HashSet<NodeId> seen;
+  const auto source_of = [&](NodeId id) {
+    const auto* folded = module[id].as<Constant>();
+    return folded != nullptr ? folded->folded_from : NodeId();
+  };
+  for (std::vector<NodeId> pending = {source_of(constant)}; !pending.empty();) {
+    const NodeId call = pending.back();
+    pending.pop_back();
+    if (!call) continue;
+    for (const NodeId operand : module.operands(call)) {
+      if (!operand || !seen.insert(operand).second) continue;
+      if (!module[operand].name.empty()) names.push_back(module[operand].name);
+      pending.push_back(module[operand].as<Constant>() || module.is_alive(operand) ? source_of(operand) : operand);
+    }
+  }
+  return names;
+}
+
+}  // namespace pleat

@@ -1,0 +1,90 @@
+// The members of a module, and the regions that hold their nodes.
+#pragma once
+
+#include "pleat/ir/attributes.hpp"
+
+namespace pleat {
+
+/// What a region's result is called outside.
+struct ResultLabel {
+  std::string_view name;
+  /// The record that declares it.
+  OriginId declaration{};
+};
+
+/// A sequence of nodes: parameters first and a `Return` last. It may read the values of the regions around it.
+struct Region {
+  FunctionId function{};
+  /// The region around it; none for a function's body.
+  RegionId parent{};
+  /// The node that owns it; none for a function's body.
+  NodeId owner{};
+  NodeId first{};
+  NodeId last{};
+  OriginId origin{};
+  /// The origin of the attribute that holds it.
+  OriginId attribute_origin{};
+  /// One for each result, or none.
+  std::vector<ResultLabel> labels{};
+};
+
+/// A function on buffers. The IR holds it without looking inside.
+class Kernel {
+ public:
+  /// Releases the kernel.
+  virtual ~Kernel() = default;
+  /// A text that is the same exactly for structurally equal kernels.
+  virtual std::string text() const = 0;
+};
+
+/// The opset version that a function's calls of one domain are written in.
+struct OpsetImport {
+  std::string domain;
+  int version = 0;
+
+  /// Imports are equal if domain and version are.
+  friend bool operator==(const OpsetImport&, const OpsetImport&) = default;
+};
+
+/// A graph function (with a `body`), a kernel (with a `kernel`), or else an external function.
+struct Function {
+  std::string name;
+  /// With `name` and `overload`, what identifies an ONNX local function.
+  std::string domain{};
+  std::string overload{};
+  /// It has an exported symbol, its name. All others are private.
+  bool is_public = false;
+  bool pure = true;
+  /// Trust `pure` even if the body has impure calls.
+  bool force_pure = false;
+  /// The parameters from this index on are known at compile time.
+  std::optional<std::size_t> num_input{};
+  /// A `FunctionType`. The builder sets it when the body is finished.
+  Type type{};
+  RegionId body{};
+  std::shared_ptr<const Kernel> kernel{};
+  std::vector<OpsetImport> opsets{};
+  /// The values of the attributes that a call leaves out.
+  Attributes defaults{};
+  OriginId origin{};
+
+  /// The imported version of `opset_domain`, if there is one.
+  std::optional<int> opset(std::string_view opset_domain) const {
+    for (const OpsetImport& import : opsets) {
+      if (import.domain == opset_domain) return import.version;
+    }
+    return std::nullopt;
+  }
+};
+
+/// The name by which a module knows a function: `domain::name:overload`, less the empty parts.
+inline std::string qualified_name(std::string_view domain, std::string_view name, std::string_view overload) {
+  return str(domain, domain.empty() ? "" : "::", name, overload.empty() ? "" : ":", overload);
+}
+
+/// The name by which a module knows `function`.
+inline std::string qualified_name(const Function& function) {
+  return qualified_name(function.domain, function.name, function.overload);
+}
+
+}  // namespace pleat

@@ -1,0 +1,41 @@
+// Where the parts of a module came from.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <variant>
+
+namespace pleat {
+
+/// A place in a text file.
+struct SourcePosition {
+  std::string_view file;
+  std::uint32_t line = 0;
+  std::uint32_t column = 0;
+};
+
+/// A record of a binary file, such as an ONNX node. Writers copy from it whatever the IR does not hold.
+struct Record {
+  std::string_view bytes;
+  /// What sort of record it is, in the file format's own terms.
+  std::uint32_t kind = 0;
+};
+
+/// Something in a host compiler's own IR.
+struct HostHandle {
+  const void* pointer = nullptr;
+};
+
+/// Where something came from. Its replacements inherit it.
+using Origin = std::variant<SourcePosition, Record, HostHandle>;
+
+/// The file that a module was read from. It keeps the module's records and names alive.
+class SourceFile {
+ public:
+  /// Releases the file.
+  virtual ~SourceFile() = default;
+  /// The name of the file format, which says which class this is.
+  virtual std::string_view format() const = 0;
+};
+
+}  // namespace pleat

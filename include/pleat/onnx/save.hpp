@@ -1,0 +1,117 @@
+// Writing .onnx files.
+#pragma once
+
+#include "pleat/onnx/output_file.hpp"
+#include "pleat/onnx/write_model.hpp"
+
+namespace pleat::onnx {
+
+/// How to write a model.
+struct SaveOptions {
+  /// Keep Constant nodes and `value_info` as they were read. By default Constant nodes become initializers, and
+  /// `value_info` gets the inferred types.
+  bool verbatim = false;
+  /// A model that would be larger moves its weights to a data file. The default is protobuf's limit.
+  std::int64_t max_model_bytes = INT32_MAX;
+};
+
+/// What `save` wrote.
+struct Saved {
+  /// The bytes of the model and of its data file together.
+  std::int64_t bytes = 0;
+  /// The data file; empty if the model needs none.
+  std::filesystem::path data_file;
+};
+
+/// The bytes that a module took in the files it was read from, external data included; 0 if it was not read.
+inline std::int64_t source_bytes(const Module& module) {
+  const detail::Source* source = detail::Source::of(module);
+  return source != nullptr ? source->total_bytes() : 0;
+}
+
+namespace detail {
+
+struct EncodedModel {
+  TensorWriter tensors;
+  Message model;
+
+  std::int64_t size() const { return model.size() + tensors.data().size(); }
+};
+
+inline EncodedModel encode(const Module& module, const SaveOptions& options, Placement placement, const std::string& location) {
+  const auto attempt = [&](Annotation annotation) {
+    EncodedModel encoded{{Source::of(module), placement, location}, {}};
+    encoded.model = ModelWriter(module, encoded.tensors, annotation, options.verbatim).write();
+    return encoded;
+  };
+  if (options.verbatim) return attempt(Annotation::as_declared);
+  EncodedModel complete = attempt(Annotation::complete);
+  // In a model with few weights, new value_info alone could pass the 5% by which a model may grow.
+  const std::int64_t before = source_bytes(module);
+  const std::int64_t allowed = before + before / 20 + 1024;
+  if (before == 0 || complete.size() <= allowed) return complete;
+  EncodedModel lean = attempt(Annotation::corrected);
+  return lean.size() <= allowed ? std::move(lean) : std::move(complete);
+}
+
+inline bool has_content(const std::filesystem::path& path, const Message& content) {
+  const Result<SharedBytes> file = map_file(path);
+  if (!file || std::ssize(file->bytes) != content.size()) return false;
+  std::string_view rest = file->bytes;
+  bool same = true;
+  content.write([&](std::string_view piece) {
+    same = same && rest.starts_with(piece);
+    rest.remove_prefix(piece.size());
+  });
+  return same;
+}
+
+inline Saved write_files(const Module& module, const std::filesystem::path& path, const SaveOptions& options) {
+  namespace fs = std::filesystem;
+  const auto data_name = [&](int number) { return str(path.filename().string(), number > 0 ? str(".", number) : "", ".data"); };
+  const bool had_data = Source::of(module) != nullptr && Source::of(module)->has_external_data();
+  Placement placement = had_data ? Placement::as_read : Placement::embedded;
+  EncodedModel encoded = encode(module, options, placement, data_name(0));
+  if (encoded.model.size() > options.max_model_bytes) encoded = encode(module, options, placement = Placement::external, data_name(0));
+  if (encoded.model.size() > INT32_MAX) fail("even without its weights, the model is larger than protobuf's 2 GiB");
+
+  // Any model may be reading an existing data file, so one is used only if it already has the right bytes.
+  fs::path data_path;
+  for (int number = 0; encoded.tensors.uses_data_file() && data_path.empty(); ++number) {
+    const fs::path candidate = path.parent_path() / data_name(number);
+    if (fs::exists(fs::symlink_status(candidate)) && (fs::is_symlink(candidate) || !has_content(candidate, encoded.tensors.data()))) continue;
+    data_path = candidate;
+    if (number > 0) encoded = encode(module, options, placement, data_name(number));
+  }
+  OutputFile model(path);
+  model.write(encoded.model);
+  if (!data_path.empty() && !fs::exists(data_path)) {
+    OutputFile data(data_path);
+    data.write(encoded.tensors.data());
+    data.commit();
+  }
+  model.commit();
+  return {encoded.size(), data_path};
+}
+
+}  // namespace detail
+
+/// Writes the module as a model: its one public function as the graph, and the others as local functions. The file
+/// appears whole or not at all, and may be the one that the module was read from. Weights that were external go to
+/// `PATH.data`, or to `PATH.1.data` and so on if that exists with other content.
+inline Saved save(const Module& module, const std::filesystem::path& path, const SaveOptions& options = {}) {
+  return detail::naming_errors(str("cannot write ", escaped(path.string())), [&] { return detail::write_files(module, path, options); });
+}
+
+/// The bytes of the model's file, with all weights inside.
+inline std::string serialize(const Module& module, const SaveOptions& options = {}) {
+  return detail::naming_errors("cannot write the model", [&] {
+    const detail::EncodedModel encoded = detail::encode(module, options, detail::Placement::embedded, "");
+    if (encoded.size() > options.max_model_bytes) fail("it is too large for one file");
+    std::string bytes;
+    encoded.model.write([&](std::string_view piece) { bytes += piece; });
+    return bytes;
+  });
+}
+
+}  // namespace pleat::onnx

@@ -1,0 +1,139 @@
+// Giving each value a name that is unique in its scope, and the one it had wherever possible.
+#pragma once
+
+#include "pleat/onnx/records.hpp"
+
+namespace pleat::onnx::detail {
+
+// A set of names that can hand out new ones, and forget the latest again.
+class NameScope {
+ public:
+  // `wanted`, or the like of it if that is taken or empty.
+  std::string_view claim(std::string_view wanted) {
+    std::string_view name = wanted;
+    while (name.empty() || !taken_.insert(name).second) name = made_.emplace_back(str(wanted, "_", made_.size() + 1));
+    claimed_.push_back(name);
+    return name;
+  }
+  void occupy(std::string_view name) { taken_.insert(name); }
+  std::size_t mark() const { return claimed_.size(); }
+  void release_to(std::size_t mark) {
+    for (; claimed_.size() > mark; claimed_.pop_back()) taken_.erase(claimed_.back());
+  }
+
+ private:
+  HashSet<std::string_view> taken_;
+  std::vector<std::string_view> claimed_;
+  std::deque<std::string> made_;
+};
+
+// The number of outputs that a node has in a file.
+inline std::size_t output_count(const Module& module, NodeId id) {
+  return visit(
+      module[id], [](const Call& call) -> std::size_t { return call.result_count; },
+      [](const Apply& apply) -> std::size_t { return apply.result_count; },
+      [&](const If& branch) { return module.operand_count(module[branch.then_region].last); },
+      [](const Parameter&) -> std::size_t { return 1; }, [](const pleat::Constant&) -> std::size_t { return 1; },
+      [](const auto&) -> std::size_t { return 0; });
+}
+
+// The NodeProto that a node is, or else the one it replaces.
+inline std::string_view node_record(const Module& module, NodeId id) {
+  return wire::record_of(module, module[id].origin, wire::Kind::node).value_or("");
+}
+
+class ValueNames {
+ public:
+  // A result of a region. It needs a copy if its name is not that of its value, or the value is from outside.
+  struct Output {
+    std::string_view name;
+    bool needs_copy = false;
+  };
+
+  explicit ValueNames(const Module& module) : module_(module) {}
+
+  // Names all values of a region, which must come before those of the regions inside it.
+  std::vector<Output> enter(RegionId region, Span<NodeId> nodes) {
+    marks_.push_back(scope_.mark());
+    for (const NodeId id : nodes) {
+      first_slot_[id] = names_.size();
+      names_.resize(names_.size() + output_count(module_, id));
+      if (module_[id].as<Parameter>() != nullptr) give(id, module_[id].name);
+    }
+    std::vector<Output> outputs = name_results(region);
+    for (const NodeId id : nodes) {
+      if (module_[id].owns_name && is_value(id)) give(id, module_[id].name);
+    }
+    for (const NodeId id : nodes) {
+      if (is_value(id)) give(id, module_[id].name);
+    }
+    for (const NodeId id : nodes) {
+      if (output_count(module_, id) > 1) name_unread_outputs(id);
+    }
+    return outputs;
+  }
+
+  void leave() {
+    if (marks_.size() > 1) scope_.release_to(marks_.back());
+    marks_.pop_back();
+  }
+
+  // Empty for an omitted operand.
+  std::string_view of(NodeId id) const { return id ? names_[slot_of(id)] : std::string_view(); }
+  std::string_view of_output(NodeId id, std::size_t index) const { return names_[first_slot_.get(id) + index]; }
+
+  bool is_value(NodeId id) const { return module_[id].as<Projection>() != nullptr || output_count(module_, id) == 1; }
+
+ private:
+  std::size_t slot_of(NodeId id) const {
+    const auto* projection = module_[id].as<Projection>();
+    const std::size_t outputs = output_count(module_, projection != nullptr ? module_.operand(id, 0) : id);
+    if (projection != nullptr ? outputs < 2 : outputs != 1) fail("ONNX has no value like ", in_quotes(module_[id].name));
+    return projection != nullptr ? first_slot_.get(module_.operand(id, 0)) + projection->index : first_slot_.get(id);
+  }
+
+  void give(NodeId id, std::string_view wanted) {
+    std::string_view& name = names_[slot_of(id)];
+    if (name.empty()) name = scope_.claim(wanted);
+  }
+
+  std::vector<Output> name_results(RegionId region) {
+    const NodeIds results = module_.results(region);
+    const std::vector<ResultLabel>& labels = module_[region].labels;
+    const auto wanted = [&](std::size_t i) { return labels.empty() ? module_[results[i]].name : labels[i].name; };
+    const auto is_local = [&](NodeId id) {
+      return module_.region_of(module_[id].as<Projection>() != nullptr ? module_.operand(id, 0) : id) == region;
+    };
+    std::vector<Output> outputs(results.size());
+    // A value that is returned under its own name keeps it; any other takes the name of its first place.
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      if (!is_local(results[i]) || module_[results[i]].name != wanted(i) || wanted(i).empty()) continue;
+      give(results[i], wanted(i));
+      outputs[i].name = of(results[i]);
+    }
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      if (!outputs[i].name.empty()) continue;
+      outputs[i] = {scope_.claim(wanted(i)), !is_local(results[i]) || !of(results[i]).empty()};
+      if (!outputs[i].needs_copy) names_[slot_of(results[i])] = outputs[i].name;
+    }
+    return outputs;
+  }
+
+  // The number of outputs is part of a node's meaning. One that was omitted stays so.
+  void name_unread_outputs(NodeId id) {
+    const bool was_read = module_[id].provenance != Provenance::created;
+    const Names old = was_read ? NodeRecord(node_record(module_, id)).outputs : Names();
+    for (std::size_t i = 0; i < output_count(module_, id); ++i) {
+      std::string_view& name = names_[first_slot_.get(id) + i];
+      if (name.empty() && (i >= old.size() || !old[i].empty())) name = scope_.claim(i < old.size() ? old[i] : "");
+    }
+  }
+
+  const Module& module_;
+  NameScope scope_;
+  std::vector<std::size_t> marks_;
+  SideTable<NodeId, std::size_t> first_slot_;
+  std::vector<std::string_view> names_;
+};
+
+}  // namespace pleat::onnx::detail

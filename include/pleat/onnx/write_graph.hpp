@@ -1,0 +1,295 @@
+// The regions of one function to GraphProtos, or to the body of a FunctionProto.
+#pragma once
+
+#include "pleat/onnx/value_names.hpp"
+#include "pleat/onnx/write_attribute.hpp"
+
+namespace pleat::onnx::detail {
+
+// How much of what inference knows goes into value_info.
+enum class Annotation : std::uint8_t {
+  // Nothing: what was declared is kept unless it is provably wrong.
+  as_declared,
+  // The types of the values that had a declaration.
+  corrected,
+  // The types of all values.
+  complete,
+};
+
+// What writing a function needs to know of the model around it.
+struct ModelStyle {
+  const Module& module;
+  TensorWriter& tensors;
+  TypeWriter& types;
+  std::int64_t ir_version = 0;
+  Annotation annotation = Annotation::complete;
+  bool keeps_constant_nodes = false;
+};
+
+class FunctionWriter {
+ public:
+  FunctionWriter(const ModelStyle& style, FunctionId function)
+      : style_(style), module_(style.module), in_main_(module_[function].is_public), names_(module_) {}
+
+  Message write_graph(RegionId region) {
+    namespace g = wire::graph;
+    const std::vector<NodeId> nodes = module_.nodes(region);
+    const auto outputs = names_.enter(region, nodes);
+    const auto record = wire::record_of(module_, module_[region].origin, wire::Kind::graph);
+    Message out;
+    write_nodes(out, g::node, region, nodes, outputs);
+    if (!record) out.add_text(g::name, module_[module_[region].function].name);
+    out.copy(record.value_or(""), [](std::uint32_t n) { return n > g::node && n < g::initializer; });
+    write_initializers(out, nodes, wire::Kind::tensor);
+    out.copy(record.value_or(""), [](std::uint32_t n) { return n > g::initializer && n < g::input; });
+    write_inputs(out, nodes);
+    write_outputs(out, region, outputs);
+    write_value_infos(out, g::value_info, nodes);
+    out.copy(record.value_or(""), [](std::uint32_t n) { return n == g::quantization_annotation; });
+    write_initializers(out, nodes, wire::Kind::sparse);
+    out.copy(record.value_or(""), [](std::uint32_t n) { return n > g::sparse_initializer; });
+    names_.leave();
+    return out;
+  }
+
+  // Adds the inputs, outputs and nodes of a function to `head`, and its value_info to `tail`.
+  void write_body(RegionId region, Message& head, Message& tail) {
+    const std::vector<NodeId> nodes = module_.nodes(region);
+    const auto outputs = names_.enter(region, nodes);
+    for (const NodeId parameter : module_.parameters(region)) head.add_text(wire::function::input, names_.of(parameter));
+    for (const auto& output : outputs) head.add_text(wire::function::output, output.name);
+    write_nodes(head, wire::function::node, region, nodes, outputs);
+    write_value_infos(tail, wire::function::value_info, nodes);
+    names_.leave();
+  }
+
+ private:
+  // A function's body can have no initializers.
+  bool is_initializer(NodeId id) const {
+    if (module_[id].as<pleat::Constant>() == nullptr) return false;
+    if (!in_main_ && !module_[module_.region_of(id)].owner) return false;
+    // Before IR version 4 an initializer is also an input, so a Constant node stays what it is.
+    const bool keeps_node = style_.keeps_constant_nodes || style_.ir_version < 4 || !in_main_;
+    return !keeps_node || !is_constant_node(id);
+  }
+
+  bool is_constant_node(NodeId id) const {
+    return module_[id].provenance != Provenance::created && !node_record(module_, id).empty();
+  }
+
+  void write_nodes(Message& out, std::uint32_t number, RegionId region, Span<NodeId> nodes,
+                   Span<ValueNames::Output> outputs) {
+    NameScope node_names;
+    const auto is_written = [&](NodeId id) {
+      const Node& node = module_[id];
+      if (node.as<pleat::Constant>() != nullptr) return !is_initializer(id);
+      if (node.as<Parameter>() || node.as<Projection>() || node.as<Global>() || node.as<Return>()) return false;
+      if (!node.as<Call>() && !node.as<Apply>() && !node.as<If>()) fail("ONNX has no node like ", in_quotes(node.name));
+      return true;
+    };
+    NodeIds written;
+    std::copy_if(nodes.begin(), nodes.end(), std::back_inserter(written), is_written);
+    const auto is_original = [&](NodeId id) { return module_[id].provenance == Provenance::original; };
+    if (!std::ranges::all_of(written, is_original)) {
+      for (const NodeId id : written) {
+        if (is_original(id)) node_names.occupy(wire::find(node_record(module_, id), wire::node::name));
+      }
+    }
+    Message message;
+    for (const NodeId id : written) {
+      message.clear();
+      write_node(message, id, node_names);
+      out.add_message(number, message);
+    }
+    const NodeIds results = module_.results(region);
+    for (std::size_t i = 0; i < outputs.size(); ++i) {
+      if (!outputs[i].needs_copy) continue;
+      message.clear();
+      message.add_text(wire::node::input, names_.of(results[i]));
+      message.add_text(wire::node::output, outputs[i].name);
+      message.add_text(wire::node::op_type, "Identity");
+      out.add_message(number, message);
+    }
+  }
+
+  void write_node(Message& out, NodeId id, NameScope& node_names) {
+    namespace n = wire::node;
+    const Node& node = module_[id];
+    for (std::size_t i = node.as<Apply>() != nullptr ? 1 : 0; i < module_.operand_count(id); ++i) {
+      out.add_text(n::input, names_.of(module_.operand(id, i)));
+    }
+    for (std::size_t i = 0; i < output_count(module_, id); ++i) out.add_text(n::output, names_.of_output(id, i));
+    const std::string_view record = node_record(module_, id);
+    const bool is_new = node.provenance == Provenance::created;
+    if (node.provenance != Provenance::original) {
+      const std::string_view name = wire::find(record, n::name);
+      if (!name.empty()) out.add_text(n::name, node_names.claim(name));
+    }
+    if (is_new) write_operator(out, id);
+    // Attributes go where the record had them, so that an untouched node keeps its bytes.
+    bool wrote_attributes = false;
+    const auto write_attributes_once = [&] {
+      if (!std::exchange(wrote_attributes, true)) write_attributes(out, id);
+    };
+    wire::for_each(record, [&](const wire::Field& field) {
+      if (field.number == n::attribute) return write_attributes_once();
+      const bool is_note = field.number == n::doc_string || field.number == n::metadata_props;
+      const bool is_rewritten = field.number <= (node.provenance == Provenance::original ? n::output : n::name);
+      if (is_new ? is_note : !is_rewritten) out.append(field.encoded);
+    });
+    write_attributes_once();
+  }
+
+  void write_operator(Message& out, NodeId id) const {
+    const auto add = [&](std::string_view domain, std::string_view name, std::string_view overload) {
+      out.add_text(wire::node::op_type, name);
+      if (!domain.empty()) out.add_text(wire::node::domain, domain);
+      if (!overload.empty()) out.add_text(wire::node::overload, overload);
+    };
+    if (const auto* call = module_[id].as<Call>()) return add(call->op->domain, call->op->name, "");
+    if (module_[id].as<Apply>() == nullptr) return add("", module_[id].as<If>() != nullptr ? "If" : "Constant", "");
+    const auto* global = module_[module_.operand(id, 0)].as<Global>();
+    if (global == nullptr) fail("ONNX cannot call a function value, as ", in_quotes(module_[id].name), " does");
+    const Function& callee = module_[global->function];
+    add(callee.domain, callee.name, callee.overload);
+  }
+
+  void write_attributes(Message& out, NodeId id) {
+    const auto add = [&](const Attribute& attribute) {
+      write_attribute(out, wire::node::attribute, module_, attribute, style_.tensors, style_.types,
+                      [this](RegionId region) { return write_graph(region); });
+    };
+    const Node& node = module_[id];
+    if (const auto* branch = node.as<If>()) {
+      std::array<Attribute, 2> both{{{"then_branch", branch->then_region, module_[branch->then_region].attribute_origin},
+                                     {"else_branch", branch->else_region, module_[branch->else_region].attribute_origin}}};
+      if (both[1].origin < both[0].origin) std::swap(both[0], both[1]);
+      std::ranges::for_each(both, add);
+    } else if (node.as<pleat::Constant>() == nullptr) {
+      std::ranges::for_each(attributes_in(node.kind).items(), add);
+    } else if (is_constant_node(id)) {
+      style_.tensors.copy(out, wire::node::attribute, wire::Kind::attribute, wire::find(node_record(module_, id), wire::node::attribute));
+    } else {
+      add({"value", node.as<pleat::Constant>()->value});
+    }
+  }
+
+  // Sorts nodes as their records stand in the file, with new ones last.
+  template <class OriginOf>
+  NodeIds in_file_order(NodeIds nodes, OriginOf origin_of) const {
+    const auto position = [&](NodeId id) {
+      const auto* record = origin_of(id) ? std::get_if<Record>(&module_[origin_of(id)]) : nullptr;
+      return record != nullptr ? reinterpret_cast<std::uintptr_t>(record->bytes.data()) : UINTPTR_MAX;
+    };
+    std::ranges::stable_sort(nodes, {}, position);
+    return nodes;
+  }
+
+  // The value and the record of an initializer or a default.
+  std::pair<Tensor, OriginId> weight_of(NodeId id) const {
+    if (const auto* parameter = module_[id].as<Parameter>()) return {parameter->default_value, parameter->record};
+    if (!is_initializer(id)) return {};
+    return {module_[id].as<pleat::Constant>()->value, module_[id].as<pleat::Constant>()->record};
+  }
+
+  void write_initializers(Message& out, Span<NodeId> nodes, wire::Kind kind) {
+    NodeIds weights;
+    std::copy_if(nodes.begin(), nodes.end(), std::back_inserter(weights), [&](NodeId id) {
+      const auto [value, record] = weight_of(id);
+      return value && wire::record_of(module_, record, wire::Kind::sparse).has_value() == (kind == wire::Kind::sparse);
+    });
+    for (const NodeId id : in_file_order(weights, [&](NodeId weight) { return weight_of(weight).second; })) {
+      const auto [value, origin] = weight_of(id);
+      const auto record = wire::record_of(module_, origin, kind);
+      if (kind == wire::Kind::sparse) {
+        write_sparse(out, *record, names_.of(id));
+        continue;
+      }
+      Message tensor = record ? style_.tensors.copy_tensor(*record, names_.of(id)) : style_.tensors.encode(value, names_.of(id));
+      if (is_constant_node(id)) carry_notes(tensor, node_record(module_, id), record.value_or(""));
+      out.add_message(wire::graph::initializer, tensor);
+    }
+  }
+
+  // What a Constant node said of itself moves to the initializer that takes its place.
+  void carry_notes(Message& tensor, std::string_view node, std::string_view own) const {
+    const auto carry = [&](std::uint32_t from, std::uint32_t into) {
+      if (!wire::find(own, into).empty()) return;
+      wire::for_each(node, [&](const wire::Field& field) {
+        if (field.is_message(from)) tensor.add_lasting(into, field.bytes);
+      });
+    };
+    carry(wire::node::doc_string, wire::tensor::doc_string);
+    carry(wire::node::metadata_props, wire::tensor::metadata_props);
+  }
+
+  void write_sparse(Message& out, std::string_view record, std::string_view name) {
+    Message sparse;
+    wire::for_each(record, [&](const wire::Field& field) {
+      if (wire::nested_kind(wire::Kind::sparse, field) != wire::Kind::tensor) return sparse.append(field.encoded);
+      const auto new_name = field.number == wire::sparse::values ? std::optional(name) : std::nullopt;
+      sparse.add_message(field.number, style_.tensors.copy_tensor(field.bytes, new_name));
+    });
+    out.add_message(wire::graph::sparse_initializer, sparse);
+  }
+
+  // A declared input or output is written as it was read.
+  void write_boundary(Message& out, std::uint32_t number, std::string_view name, std::optional<std::string_view> record,
+                      NodeId value) {
+    const Type type = record ? Type() : style_.types.expressible(module_[value].type);
+    style_.types.add_value_info(out, number, name, record.value_or(""), type);
+  }
+
+  void write_inputs(Message& out, Span<NodeId> nodes) {
+    const auto origin_of = [&](NodeId id) { return module_[id].as<Parameter>() ? module_[id].origin : module_[id].declaration; };
+    NodeIds inputs;
+    std::copy_if(nodes.begin(), nodes.end(), std::back_inserter(inputs), [&](NodeId id) {
+      return module_[id].as<Parameter>() != nullptr || (style_.ir_version < 4 && is_initializer(id));
+    });
+    for (const NodeId id : style_.ir_version < 4 ? in_file_order(inputs, origin_of) : inputs) {
+      write_boundary(out, wire::graph::input, names_.of(id), wire::record_of(module_, origin_of(id), wire::Kind::input), id);
+    }
+  }
+
+  void write_outputs(Message& out, RegionId region, Span<ValueNames::Output> outputs) {
+    const NodeIds results = module_.results(region);
+    const std::vector<ResultLabel>& labels = module_[region].labels;
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      const OriginId declaration = labels.empty() ? OriginId() : labels[i].declaration;
+      write_boundary(out, wire::graph::output, outputs[i].name, wire::record_of(module_, declaration, wire::Kind::value_info), results[i]);
+    }
+  }
+
+  void write_value_infos(Message& out, std::uint32_t number, Span<NodeId> nodes) {
+    const Annotation annotation = in_main_ ? style_.annotation : Annotation::as_declared;
+    NodeIds values;
+    std::copy_if(nodes.begin(), nodes.end(), std::back_inserter(values), [&](NodeId id) {
+      const Node& node = module_[id];
+      const bool computed = !node.as<Parameter>() && !node.as<pleat::Constant>() && !module_.is_returned(id);
+      if (!names_.is_value(id) || (!node.declaration && (annotation != Annotation::complete || !computed))) return false;
+      // A value that took the name of a result is declared there.
+      return !module_.is_returned(id) || names_.of(id) == node.name;
+    });
+    if (annotation == Annotation::as_declared) values = in_file_order(values, [&](NodeId id) { return module_[id].declaration; });
+    for (const NodeId id : values) {
+      const auto record = wire::record_of(module_, module_[id].declaration, wire::Kind::value_info);
+      if (module_[id].declaration && !record) continue;
+      const Type inferred = style_.types.expressible(module_[id].type);
+      const Type declared = record ? style_.types.declared(*record) : Type();
+      // Where inference knows no shape, as behind an unknown operator, the declaration is all there is.
+      const bool prefers_record = annotation == Annotation::as_declared || !inferred.has_rank() || declared == inferred;
+      if (record && prefers_record && !contradicts(declared, inferred)) {
+        style_.types.add_value_info(out, number, names_.of(id), *record, {});
+      } else if (!inferred.is_any()) {
+        style_.types.add_value_info(out, number, names_.of(id), record.value_or(""), inferred);
+      }
+    }
+  }
+
+  const ModelStyle& style_;
+  const Module& module_;
+  bool in_main_;
+  ValueNames names_;
+};
+
+}  // namespace pleat::onnx::detail

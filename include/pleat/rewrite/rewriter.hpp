@@ -1,0 +1,264 @@
+// The rewriter, through which every edit goes.
+#pragma once
+
+#include "pleat/analysis/census.hpp"
+#include "pleat/analysis/effects.hpp"
+#include "pleat/ir/builder.hpp"
+#include "pleat/rewrite/report.hpp"
+#include "pleat/rewrite/worklist.hpp"
+
+namespace pleat {
+
+/// Hears of each edit.
+class Listener {
+ public:
+  /// Ends the listening.
+  virtual ~Listener() = default;
+  /// A node was added.
+  virtual void added(const Module& /*module*/, NodeId /*id*/) {}
+  /// The users of `from` are about to read `to`.
+  virtual void replacing(const Module& /*module*/, NodeId /*from*/, NodeId /*to*/) {}
+  /// A node was moved or got another operand.
+  virtual void changed(const Module& /*module*/, NodeId /*id*/) {}
+  /// A node is about to be erased.
+  virtual void erasing(const Module& /*module*/, NodeId /*id*/) {}
+};
+
+/// Edits a module while it keeps types fresh, queues the nodes that an edit may matter to, removes what an edit
+/// leaves unused, and keeps the report. A replacement must give the same value as what it replaces.
+class Rewriter : public Builder {
+ public:
+  /// A rewriter of `module`. `listener`, if any, must outlive it.
+  explicit Rewriter(Module& module, Listener* listener = nullptr) : Builder(module), listener_(listener) {
+    for_each_node(module, [&](NodeId id) {
+      charge(id);
+      ++node_count_;
+    });
+    report_.bytes_before = report_.bytes_after;
+    first_new_ = module.node_limit();
+  }
+
+  /// Ends the last step and starts one at `id`: new nodes go in front of it and inherit its origin.
+  void focus(NodeId id) {
+    settle();
+    if (module().is_alive(id)) place_before(id);
+  }
+
+  /// Makes all users of `from` read `to`, and erases `from`. A `to` made in this step takes its name. Where `to` is a
+  /// `Tuple`, projections of `from` are replaced by its fields.
+  void replace(NodeId from, NodeId to) {
+    if (const auto* call = module()[from].as<Call>()) ++replaced_[call->op];
+    if (module()[to].as<Tuple>() != nullptr) {
+      for (const NodeId user : module().users(from)) {
+        const auto* projection = module()[user].as<Projection>();
+        const NodeId field = projection != nullptr ? module().operand(to, projection->index) : NodeId();
+        if (field && !module()[user].pinned) replace(user, field);
+      }
+    }
+    if (listener_ != nullptr) listener_->replacing(module(), from, to);
+    inherit_name(from, to);
+    const bool says_more = module()[from].type != module()[to].type || module()[to].as<Constant>() != nullptr;
+    for (const NodeId user : module().users(from)) touch(user, says_more);
+    edited().replace_uses(from, to);
+    orphans_.push_back(to);
+    erase(from);
+  }
+
+  /// Replaces `duplicate` by its twin. A twin that so becomes a result takes over the duplicate's identity, because
+  /// results keep their names.
+  void merge(NodeId duplicate, NodeId twin) {
+    if (yields_result(duplicate) && !yields_result(twin) && module().region_of(duplicate) == module().region_of(twin) &&
+        module()[duplicate].as<Call>() && module()[twin].as<Call>() &&
+        module()[duplicate].as<Call>()->op == module()[twin].as<Call>()->op &&
+        module().operands(duplicate) == module().operands(twin) &&
+        attributes_in(module()[duplicate].kind) == attributes_in(module()[twin].kind) && !module()[twin].pinned) {
+      edited().edit(twin).origin = module()[duplicate].origin;
+      edited().edit(twin).provenance = module()[duplicate].provenance;
+    }
+    replace(duplicate, twin);
+  }
+
+  /// True if `from` is a result and `to` cannot take its place under its name, so that a file needs a copy of `to`.
+  bool needs_copy(NodeId from, NodeId to) const {
+    return module().is_returned(from) && (module().is_returned(to) || module()[to].as<Parameter>() != nullptr ||
+                                          module()[to].pinned || module().region_of(from) != module().region_of(to));
+  }
+
+  /// Changes one operand of `user` to a node with the same value.
+  void set_operand(NodeId user, std::size_t i, NodeId value) {
+    if (const NodeId old = module().operand(user, i)) orphans_.push_back(old);
+    edited().set_operand(user, i, value);
+    touch(user, true);
+    changed(user);
+  }
+
+  /// Erases a node that nothing reads, with its regions.
+  void erase(NodeId id) {
+    const auto inside = [&](NodeId user) { return ancestor_in(module(), module().region_of(id), user) == id; };
+    if (module().use_count(id) > 0 && !std::ranges::all_of(module().users(id), inside)) {
+      fail("cannot erase ", in_quotes(module()[id].name), ", which is still read");
+    }
+    for (const RegionId region : regions_in(module()[id].kind)) {
+      while (const NodeId last = module()[region].last) erase(last);
+    }
+    if (listener_ != nullptr) listener_->erasing(module(), id);
+    for (const NodeId operand : module().operands(id)) {
+      if (operand) orphans_.push_back(operand);
+    }
+    edited().erase(id);
+    report_.bytes_after -= states_[id].bytes;
+    if (id.index < first_new_) ++edits_;
+  }
+
+  /// Replaces the owner of `region`, which has no parameters, by the region's nodes and results.
+  void splice(RegionId region) {
+    const NodeId owner = module()[region].owner;
+    const NodeIds results = module().results(region);
+    erase(module()[region].last);
+    while (const NodeId id = module()[region].first) {
+      edited().move_before(id, owner);
+      Node& node = edited().edit(id);
+      node.owns_name = false;
+      if (node.provenance == Provenance::original) node.provenance = Provenance::moved;
+      worklist_.push(id);
+      changed(id);
+    }
+    place_before(owner);
+    replace(owner, results.size() == 1 ? results.front() : tuple(results));
+  }
+
+  /// Adds `fact` to what the type of `id` says.
+  void refine(NodeId id, Type fact) {
+    const Type old = module()[id].type;
+    edited().edit(id).type = sharpen(types(), old, fact);
+    if (module()[id].type != old) retyped(id);
+  }
+
+  /// Queues every node of the module.
+  void queue_all() {
+    for (const FunctionId id : module().functions()) {
+      if (module()[id].body) worklist_.push_region(module(), module()[id].body);
+    }
+  }
+  /// Queues one node.
+  void queue(NodeId id) { worklist_.push(id); }
+  /// Ends the last step and returns the next queued node, with its type fresh and in focus; none at the end.
+  NodeId next() {
+    settle();
+    while (const NodeId id = worklist_.pop()) {
+      if (!module().is_alive(id)) continue;
+      if (std::exchange(states_[id].stale, false)) refresh(id);
+      place_before(id);
+      return id;
+    }
+    return {};
+  }
+  /// Ends a step: erases what it left unused, queues what it added, and counts it if it changed the module.
+  void settle() {
+    for (std::uint32_t index = first_new_; index < module().node_limit(); ++index) orphans_.push_back({index});
+    while (!orphans_.empty()) {
+      const NodeId id = orphans_.back();
+      orphans_.pop_back();
+      if (!module().is_alive(id)) continue;
+      if (is_dead(module(), id)) {
+        erase(id);
+      } else if (module().use_count(id) == 1) {
+        worklist_.push(module().users(id).front());
+      }
+    }
+    for (std::uint32_t index = module().node_limit(); index > first_new_; --index) {
+      if (!module().is_alive({index - 1})) continue;
+      charge({index - 1});
+      worklist_.push_front({index - 1});
+      ++edits_;
+    }
+    first_new_ = module().node_limit();
+  }
+
+  /// The number of edits so far. Nodes added and dropped within one step do not count.
+  std::int64_t edits() const { return edits_; }
+  /// The number of nodes that the module had at the start.
+  std::int64_t initial_node_count() const { return node_count_; }
+  /// The `footprint` that a node has been charged.
+  std::int64_t bytes_of(NodeId id) const { return states_.get(id).bytes; }
+  /// The report so far.
+  Report& report() { return report_; }
+  /// Notes why a node was not folded.
+  void refuse(NodeId id, std::string reason) { refusals_[id] = std::move(reason); }
+
+  /// Brings all types up to date and returns the report.
+  Report conclude() {
+    while (next()) {
+    }
+    Report done = report_;
+    done.modified = edits_ > 0;
+    for (const auto& [op, count] : replaced_) done.replaced[to_string(*op)] += count;
+    for (const auto& [id, reason] : refusals_) {
+      if (module().is_alive(id)) done.refusals.push_back({id, operator_name(module(), id), reason});
+    }
+    return done;
+  }
+
+ private:
+  struct State {
+    std::int64_t bytes = 0;
+    // An operand has changed since its type was inferred.
+    bool stale = false;
+  };
+
+  void added(NodeId id) override {
+    if (listener_ != nullptr) listener_->added(module(), id);
+  }
+
+  void changed(NodeId id) {
+    ++edits_;
+    if (listener_ != nullptr) listener_->changed(module(), id);
+  }
+
+  void charge(NodeId id) { report_.bytes_after += states_[id].bytes = footprint(module(), id); }
+
+  void touch(NodeId id, bool stale) {
+    states_[id].stale |= stale;
+    worklist_.push(id);
+  }
+
+  void refresh(NodeId id) {
+    const Type old = module()[id].type;
+    update_type(module(), edited().edit(id), module().operands(id));
+    if (module()[id].type != old) retyped(id);
+  }
+
+  void retyped(NodeId id) {
+    for (const NodeId user : module().users(id)) touch(user, true);
+    const NodeId owner = module()[module().region_of(id)].owner;
+    if (owner && module()[id].as<Return>() != nullptr) touch(owner, true);
+  }
+
+  void inherit_name(NodeId from, NodeId to) {
+    const Node& old = module()[from];
+    Node& heir = edited().edit(to);
+    const bool nameless = !heir.owns_name && (to.index >= first_new_ || heir.provenance == Provenance::moved);
+    if (!nameless || heir.pinned || old.name.empty() || module().region_of(from) != module().region_of(to)) return;
+    heir.name = old.name;
+    heir.owns_name = old.owns_name;
+    if (heir.as<Constant>() == nullptr) heir.declaration = old.declaration;
+  }
+
+  bool yields_result(NodeId id) const {
+    if (module().is_returned(id) || module()[id].type.as<TupleType>() == nullptr) return module().is_returned(id);
+    return std::ranges::any_of(module().users(id), [&](NodeId user) { return module().is_returned(user); });
+  }
+
+  Listener* listener_;
+  Worklist worklist_;
+  SideTable<NodeId, State> states_;
+  std::vector<NodeId> orphans_;
+  std::uint32_t first_new_ = 0;
+  std::int64_t node_count_ = 0;
+  std::int64_t edits_ = 0;
+  Report report_;
+  HashMap<const Operator*, std::int64_t> replaced_;
+  std::map<NodeId, std::string> refusals_;
+};
+
+}  // namespace pleat

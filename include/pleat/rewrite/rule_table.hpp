@@ -1,0 +1,103 @@
+// A set of rules, dispatched by root operator and driven by the rewriter's worklist.
+#pragma once
+
+#include "pleat/rewrite/rewriter.hpp"
+
+namespace pleat {
+
+/// Looks at one node and says whether it changed the module.
+using RuleFunction = std::function<bool(Rewriter&, NodeId)>;
+
+/// The rules of one run. Each node is offered to them in order until one fires.
+class RuleTable {
+ public:
+  /// Adds a rule for all nodes or, with a `root`, only for the calls of that operator which inference accepted.
+  void add(std::string_view name, RuleFunction function, const Signature* root = nullptr) {
+    entries_.push_back({std::string(name), std::move(function), root});
+  }
+  /// Adds a rule that is also offered every node, last to first, before any other rule runs.
+  void add_early(std::string_view name, RuleFunction function) {
+    add(name, std::move(function));
+    entries_.back().early = true;
+  }
+  /// Adds an action for when the worklist runs dry. It may queue nodes again.
+  void add_when_idle(std::function<void(Rewriter&)> action) { idle_actions_.push_back(std::move(action)); }
+
+  /// Applies the rules until none fires, or until they have fired far more often than the module has nodes.
+  void run(Rewriter& rewriter) {
+    run_early(rewriter);
+    rewriter.queue_all();
+    std::int64_t allowance = 64 * rewriter.initial_node_count() + 16 * limits::sequence_length;
+    while (const NodeId id = next(rewriter)) {
+      if (rewriter.module()[id].pinned) continue;
+      if (allowance == 0) {
+        rewriter.report().converged = false;
+      } else if (offer(rewriter, id)) {
+        --allowance;
+      }
+    }
+    for (const Entry& entry : entries_) {
+      if (entry.fired > 0) rewriter.report().fired[entry.name] += entry.fired;
+    }
+  }
+
+ private:
+  struct Entry {
+    std::string name;
+    RuleFunction function;
+    const Signature* root = nullptr;
+    bool early = false;
+    std::int64_t fired = 0;
+  };
+
+  NodeId next(Rewriter& rewriter) {
+    if (const NodeId id = rewriter.next()) return id;
+    for (const auto& action : idle_actions_) action(rewriter);
+    return rewriter.next();
+  }
+
+  void run_early(Rewriter& rewriter) {
+    for (Entry& entry : entries_) {
+      if (!entry.early) continue;
+      for (std::uint32_t index = rewriter.module().node_limit(); index > 0; --index) {
+        const NodeId id{index - 1};
+        rewriter.focus(id);
+        if (rewriter.module().is_alive(id) && !rewriter.module()[id].pinned && entry.function(rewriter, id)) {
+          ++entry.fired;
+        }
+      }
+    }
+  }
+
+  bool offer(Rewriter& rewriter, NodeId id) {
+    const Node& node = rewriter.module()[id];
+    const auto* call = node.unchecked ? nullptr : node.as<Call>();
+    for (Entry* entry : candidates(call != nullptr ? call->op : nullptr)) {
+      if (entry->function(rewriter, id)) {
+        ++entry->fired;
+        rewriter.queue(id);
+        return true;
+      }
+    }
+    return false;
+  }
+
+  const std::vector<Entry*>& candidates(const Operator* op) {
+    const std::size_t slot = op != nullptr ? op->index + 1 : 0;
+    if (slot >= by_operator_.size()) by_operator_.resize(slot + 1);
+    if (by_operator_[slot]) return *by_operator_[slot];
+    std::vector<Entry*>& list = by_operator_[slot].emplace();
+    for (Entry& entry : entries_) {
+      if (entry.root == nullptr || (op != nullptr && op->name == entry.root->name && op->domain == entry.root->domain)) {
+        list.push_back(&entry);
+      }
+    }
+    return list;
+  }
+
+  std::vector<Entry> entries_;
+  std::vector<std::function<void(Rewriter&)>> idle_actions_;
+  std::vector<std::optional<std::vector<Entry*>>> by_operator_;
+};
+
+}  // namespace pleat

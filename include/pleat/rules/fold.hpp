@@ -1,0 +1,214 @@
+// Constant folding and partial evaluation.
+#pragma once
+
+#include "pleat/rewrite/pass.hpp"
+#include "pleat/rewrite/site.hpp"
+#include "pleat/rules/constant_evaluator.hpp"
+
+namespace pleat {
+namespace detail {
+
+class Folder {
+ public:
+  explicit Folder(FoldOptions options) : options_(std::move(options)) {}
+
+  bool step(Rewriter& rewriter, NodeId id) {
+    const Node& node = rewriter.module()[id];
+    if (node.as<Call>() != nullptr) return simplify_call(rewriter, id) || fold_call(rewriter, id);
+    if (node.unchecked) return false;
+    if (node.as<Projection>() != nullptr) return fold_projection(rewriter, id);
+    return node.as<If>() != nullptr && take_branch(rewriter, id);
+  }
+
+  // Folds since a refusal may have freed the room for it. The rounds are few, so that the cost stays linear.
+  void retry_refused(Rewriter& rewriter) {
+    if (rewriter.report().bytes_after >= bytes_at_refusal_ || retries_++ >= 4) return;
+    bytes_at_refusal_ = 0;
+    for (const NodeId id : std::exchange(refused_for_size_, {})) rewriter.queue(id);
+  }
+
+ private:
+  static bool simplify_call(Rewriter& rewriter, NodeId id) {
+    const Node& node = rewriter.module()[id];
+    const Call& call = *node.as<Call>();
+    const OperatorDefinition* definition = call.op->definition;
+    // Users may register evaluators for operators that the context does not know.
+    if (call.attributes.has_references() || (definition != nullptr && node.unchecked) || call.op->version < 0) return false;
+    Site site(rewriter, id);
+    if (definition != nullptr && definition->simplify != nullptr && site.commit(definition->simplify(call.attributes, site))) {
+      return true;
+    }
+    return std::ranges::any_of(call.op->partial_evaluators, [&](const auto& evaluate) { return site.commit(evaluate(site)); });
+  }
+
+  static bool take_branch(Rewriter& rewriter, NodeId id) {
+    const Type condition = rewriter.module()[rewriter.module().operand(id, 0)].type;
+    const auto* prim = condition.as<PrimType>();
+    const Dim value = prim != nullptr ? prim->value : condition.elements() != nullptr ? condition.elements()->front() : Dim();
+    if (!value.literal()) return false;
+    const If branch = *rewriter.module()[id].as<If>();
+    rewriter.splice(value == 0 ? branch.else_region : branch.then_region);
+    return true;
+  }
+
+  static bool fold_projection(Rewriter& rewriter, NodeId id) {
+    const Module& module = rewriter.module();
+    const NodeId tuple = module.operand(id, 0);
+    if (module[tuple].as<Tuple>() != nullptr) {
+      rewriter.replace(id, module.operand(tuple, module[id].as<Projection>()->index));
+      return true;
+    }
+    // One result may be known while the others are not, as in a Split of a shape.
+    const auto* call = module[tuple].as<Call>();
+    const bool all_known = call != nullptr && results_from_type(module[tuple].type, call->result_count);
+    const Tensor value = all_known ? Tensor() : constant_of(module[id].type);
+    if (value) rewriter.replace(id, rewriter.constant(value));
+    return static_cast<bool>(value);
+  }
+
+  static std::optional<Tensors> results_from_type(Type type, std::size_t count) {
+    Tensors results;
+    for (const Type result : result_types(type, count)) {
+      results.push_back(constant_of(result));
+      if (!results.back()) return std::nullopt;
+    }
+    return results;
+  }
+
+  bool fold_call(Rewriter& rewriter, NodeId id) {
+    const Module& module = rewriter.module();
+    const Node& node = module[id];
+    const Call& call = *node.as<Call>();
+    if (node.unchecked || call.op->effect() != Effect::pure || !call.attributes.regions().empty()) return false;
+    bool available = true;
+    for (const NodeId operand : module.operands(id)) {
+      // What was withheld on purpose must not fold away through its tracked elements either.
+      if (operand && withheld_.get(operand) && module[operand].type.elements() != nullptr) withheld_[id] = true;
+      available = available && (!operand || evaluator_.is_available(module, operand));
+    }
+    if (withheld_.get(id)) return false;
+    std::optional<Tensors> results = results_from_type(node.type, call.result_count);
+    if (!results && !available) return false;
+    if (!results && call.op->definition->evaluate == nullptr) return refuse(rewriter, id, "it has no kernel");
+
+    const SmallVector<Type> types = result_types(node.type, call.result_count);
+    FoldCost cost = cost_of(rewriter, id, types);
+    cost.evaluates = available;
+    cost.work = results ? 0 : evaluator_.work_of(module, id);
+    if (!is_allowed(rewriter, id, cost)) return false;
+    if (!results) {
+      rewriter.report().work = saturating_add(rewriter.report().work, cost.work);
+      Evaluated evaluated = evaluator_.evaluate(module, id);
+      if (!evaluated) return refuse(rewriter, id, evaluated.reason());
+      results = std::move(*evaluated);
+      if (!is_allowed_once_known(rewriter, id, types, *results)) return false;
+    }
+    store(rewriter, id, *results);
+    return true;
+  }
+
+  // The size of text, and of a result whose shape depends on data, is known only after evaluation.
+  bool is_allowed_once_known(Rewriter& rewriter, NodeId id, Span<Type> types, const Tensors& results) {
+    if (std::ranges::all_of(types, [](Type type) { return type.static_shape() && type.dtype() != DType::string; })) {
+      return true;
+    }
+    SmallVector<Type> actual;
+    std::int64_t text = 0;
+    for (const Tensor& result : results) {
+      actual.push_back(rewriter.types().of(result));
+      if (result.dtype() == DType::string) text += stored_size(result) - 2 * result.count();
+    }
+    rewriter.refine(id, rewriter.types().results(actual));
+    FoldCost cost = cost_of(rewriter, id, actual);
+    cost.growth += text;
+    return is_allowed(rewriter, id, cost);
+  }
+
+  FoldCost cost_of(const Rewriter& rewriter, NodeId id, Span<Type> types) const {
+    const Module& module = rewriter.module();
+    FoldCost cost{.growth = -evaluator_.bytes_freed_by(rewriter, id)};
+    const auto charge = [&](NodeId value, Type type) {
+      const std::int64_t count = type.static_shape() ? element_count(*type.static_shape()).value_or(limits::elements) : 0;
+      const std::int64_t bytes = type.dtype() == DType::string ? 2 * count : packed_size(type.dtype(), count);
+      cost.growth = saturating_add(cost.growth, bytes + constant_overhead(module, id, module[value].name, type.rank()));
+      cost.elements = std::max(cost.elements, count);
+    };
+    if (types.size() == 1) charge(id, types.front());
+    for (const NodeId user : types.size() == 1 ? NodeIds() : module.users(id)) {
+      if (const auto* projection = module[user].as<Projection>()) charge(user, types[projection->index]);
+    }
+    return cost;
+  }
+
+  bool is_allowed(Rewriter& rewriter, NodeId id, const FoldCost& cost) {
+    const Module& module = rewriter.module();
+    std::optional<Objection> objection = object_to_fold(options_, rewriter.report(), module, id, cost);
+    if (!objection) return true;
+    if (objection->only_size) {
+      refused_for_size_.push_back(id);
+      bytes_at_refusal_ = std::max(bytes_at_refusal_, rewriter.report().bytes_after);
+      const auto fits = [&](Type type) {
+        const auto count = type.static_shape() ? element_count(*type.static_shape()) : std::nullopt;
+        return count && *count * to_signed(element_size(type.dtype())) <= options_.max_transient_bytes;
+      };
+      if (cost.evaluates && std::ranges::all_of(result_types(module[id].type, module[id].as<Call>()->result_count), fits)) {
+        evaluator_.mark_unstored(module, id);
+      }
+    } else {
+      withheld_[id] = module[id].type.elements() != nullptr;
+    }
+    return refuse(rewriter, id, std::move(objection->reason));
+  }
+
+  static bool refuse(Rewriter& rewriter, NodeId id, std::string reason) {
+    rewriter.refuse(id, std::move(reason));
+    return false;
+  }
+
+  static void store(Rewriter& rewriter, NodeId id, const Tensors& results) {
+    std::int64_t& elements = rewriter.report().new_elements[operator_name(rewriter.module(), id)];
+    NodeIds constants;
+    for (const Tensor& result : results) {
+      elements += result.count();
+      constants.push_back(rewriter.add(Constant{.value = result, .folded_from = id}));
+    }
+    rewriter.replace(id, constants.size() == 1 ? constants.front() : rewriter.tuple(constants));
+  }
+
+  FoldOptions options_;
+  ConstantEvaluator evaluator_;
+  SideTable<NodeId, bool> withheld_;
+  std::vector<NodeId> refused_for_size_;
+  std::int64_t bytes_at_refusal_ = 0;
+  int retries_ = 0;
+};
+
+inline void install_fold(RuleTable& table, FoldOptions options) {
+  const auto folder = std::make_shared<Folder>(std::move(options));
+  table.add("fold", [folder](Rewriter& rewriter, NodeId id) { return folder->step(rewriter, id); });
+  table.add_when_idle([folder](Rewriter& rewriter) { folder->retry_refused(rewriter); });
+}
+
+}  // namespace detail
+
+/// The result of `fold.with`.
+struct FoldWith : Rule<FoldWith> {
+  FoldOptions options;
+
+  /// Adds the rule.
+  void install(RuleTable& table) const { detail::install_fold(table, options); }
+};
+
+/// The type of `fold`.
+struct Fold : Rule<Fold> {
+  /// Adds the rule.
+  static void install(RuleTable& table) { detail::install_fold(table, {}); }
+  /// The same rule under other options.
+  static FoldWith with(FoldOptions options) { return {{}, std::move(options)}; }
+};
+
+/// Replaces calls on constants by their results, as far as `FoldOptions` allow, runs the partial evaluators, and
+/// splices in the branch of an `If` whose condition is known.
+inline constexpr Fold fold{};
+
+}  // namespace pleat
