@@ -1,0 +1,131 @@
+// Operators that change the element type: Cast, CastLike and BitCast.
+#pragma once
+
+#include "pleat/kernels/apply.hpp"
+#include "pleat/kernels/bit_cast.hpp"
+#include "pleat/ops/tracked_arithmetic.hpp"
+
+namespace pleat::onnx {
+namespace detail {
+
+inline std::optional<kernels::PowerRounding> power_rounding(std::string_view mode) {
+  if (mode == "up") return kernels::PowerRounding::up;
+  if (mode == "down") return kernels::PowerRounding::down;
+  return mode == "nearest" ? std::optional(kernels::PowerRounding::nearest) : std::nullopt;
+}
+
+inline Type cast_type(Inference& in, DType dtype, std::string_view round_mode) {
+  if (!power_rounding(round_mode)) return in.invalid("round_mode is not up, down or nearest");
+  return broadcast_type(in, 1, dtype, [&](Span<Dim> x) {
+    if (dtype != DType::boolean || x[0] == 0) return x[0];
+    return provably_different(x[0], 0) ? Dim(1) : Dim();
+  });
+}
+
+// True if the specification leaves the cast of some element open, or runtimes differ on it.
+template <class = void>
+bool cast_is_unspecified(const Tensor& source, DType dtype, bool saturate, int version) {
+  const auto anywhere = [&](auto predicate) {
+    return kernels::any_true(kernels::map<double>({source}, DType::boolean, predicate));
+  };
+  if (dtype == DType::f8e8m0) {
+    return anywhere([=](double x) { return std::signbit(x) || (!saturate && (x < 0x1p-126 || x > 0x1p127)); });
+  }
+  if (!is_floating(source.dtype())) return false;
+  if (is_integer(dtype)) {
+    const auto low = static_cast<double>(range_of(dtype).low);
+    const double past = low + std::ldexp(1.0, info(dtype).bits);
+    // Some runtimes round, and others truncate, on the way to a sub-byte type.
+    return anywhere([=, must_be_whole = is_sub_byte(dtype)](double x) {
+      return !(x - low > -1 && x < past) || (must_be_whole && x != std::trunc(x));
+    });
+  }
+  if (dtype == DType::f4e2m1) return anywhere([](double x) { return std::isnan(x); });
+  // Before opset 24 the specification wants NaN here, and onnxruntime saturates.
+  const bool disputes_infinity = (dtype == DType::f8e4m3fnuz || dtype == DType::f8e5m2fnuz) && saturate && version < 24;
+  return disputes_infinity && anywhere([](double x) { return std::isinf(x); });
+}
+
+template <class Delay = void>
+Evaluated evaluate_cast(const Evaluation& in, bool saturate, std::string_view round_mode) {
+  const DType from = in[0].dtype();
+  const DType dtype = in.dtype();
+  if (from == dtype) return in[0];
+  if (!kernels::is_castable(from) || !kernels::is_castable(dtype)) {
+    return decline("a cast from ", from, " to ", dtype, " is not specified exactly");
+  }
+  const Tensor source = in[0].resident();
+  if (cast_is_unspecified<Delay>(source, dtype, saturate, in.version())) {
+    return decline("an element has no specified value in ", dtype);
+  }
+  return kernels::cast<Delay>(source, dtype, {saturate && info(dtype).bits == 8, *power_rounding(round_mode)});
+}
+
+}  // namespace detail
+
+/// Converts the elements to the type `to`. `saturate` applies to 8-bit floats, and `round_mode` to f8e8m0.
+struct Cast {
+  static constexpr Signature signature{.name = "Cast", .versions = since(1)};
+  std::optional<std::int64_t> to{};
+  std::int64_t saturate = 1;
+  std::string round_mode = "up";
+  static constexpr auto fields(auto list) {
+    return list(field("to", &Cast::to), field("saturate", &Cast::saturate), field("round_mode", &Cast::round_mode));
+  }
+
+  Type infer(Inference& in) const {
+    if (!to) return in.invalid("the attribute to is missing");
+    return detail::cast_type(in, dtype_from_number(*to), round_mode);
+  }
+
+  template <class Delay = void>
+  Evaluated evaluate(const Evaluation& in) const {
+    return detail::evaluate_cast<Delay>(in, saturate != 0, round_mode);
+  }
+};
+
+/// Converts the elements of the first operand to the type of the second, as Cast does.
+struct CastLike {
+  static constexpr Signature signature{.name = "CastLike", .versions = since(15), .inputs = {2}};
+  std::int64_t saturate = 1;
+  std::string round_mode = "up";
+  static constexpr auto fields(auto list) {
+    return list(field("saturate", &CastLike::saturate), field("round_mode", &CastLike::round_mode));
+  }
+
+  Type infer(Inference& in) const { return detail::cast_type(in, in[1].dtype(), round_mode); }
+
+  template <class Delay = void>
+  Evaluated evaluate(const Evaluation& in) const {
+    return detail::evaluate_cast<Delay>(in, saturate != 0, round_mode);
+  }
+};
+
+/// Reads the bits of each element as the type `to`, which has the same width.
+struct BitCast {
+  static constexpr Signature signature{.name = "BitCast", .versions = since(26)};
+  std::optional<std::int64_t> to{};
+  static constexpr auto fields(auto list) { return list(field("to", &BitCast::to)); }
+
+  Type infer(Inference& in) const {
+    const DType dtype = dtype_from_number(to.value_or(0));
+    if (info(dtype).bits == 0) return in.invalid("to does not name a type of fixed width");
+    if (in[0].dtype() != DType::unknown && info(in[0].dtype()).bits != info(dtype).bits) {
+      return in.invalid(in[0].dtype(), " and ", dtype, " differ in width");
+    }
+    return in.types().like(in[0], dtype);
+  }
+
+  template <class Delay = void>
+  Evaluated evaluate(const Evaluation& in) const {
+    if (in.dtype() == DType::boolean || in[0].dtype() == DType::boolean) {
+      const Tensor bytes = kernels::bit_cast<Delay>(in[0], DType::u8);
+      if (kernels::any_true(kernels::map<std::uint8_t>({bytes}, DType::boolean, [](int byte) { return byte > 1; }))) {
+        return decline("a bool is neither 0 nor 1");
+      }
+    }
+    return kernels::bit_cast<Delay>(in[0], in.dtype());
+  }
+};
+
+}  // namespace pleat::onnx
