@@ -47,7 +47,7 @@ class Tensor {
   /// A rank-0 tensor.
   template <class T>
   static Tensor scalar(const T& value) {
-    return of<T>({}, {&value, 1});
+    return of<T>({}, Span<T>(&value, 1));
   }
 
   /// False for the absent tensor, on which nothing else may be called.
