@@ -1,0 +1,228 @@
+// Reductions along any set of axes.
+#pragma once
+
+#include <Eigen/Core>
+#include <cmath>
+#include <limits>
+
+#include "pleat/kernels/carrier.hpp"
+#include "pleat/kernels/cast.hpp"
+
+namespace pleat::kernels {
+
+/// What a reduction computes.
+enum class Reduction : std::uint8_t { sum, mean, max, min, product, l1, l2, sum_square, log_sum, log_sum_exp };
+
+namespace detail {
+
+// Dense elements as `outer` blocks of `length` rows of `inner` elements. The rows of a block become one.
+template <class T>
+class RowBlocks {
+ public:
+  RowBlocks(const Tensor& dense, std::int64_t outer, std::int64_t length, std::int64_t inner)
+      : dense_(dense), outer_(outer), length_(length), inner_(inner) {}
+
+  // `reduction` is sum, product, max or min, and there is at least one row.
+  NewTensor combined(Reduction reduction) const {
+    NewTensor result(dtype_of<T>, {outer_ * inner_});
+    for (std::int64_t block = 0; block < outer_; ++block) {
+      combine(reduction, dense_.values<T>().data() + block * length_ * inner_, length_,
+              result.data<T>() + block * inner_);
+    }
+    return result;
+  }
+
+  // Each element replaced by `function(element, place)`, where `place` is that of the result it goes into.
+  template <class Function>
+  RowBlocks mapped(Function function) const {
+    NewTensor result(dtype_of<T>, dense_.shape());
+    const T* from = dense_.values<T>().data();
+    T* to = result.data<T>();
+    for (std::int64_t block = 0; block < outer_; ++block) {
+      for (std::int64_t row = 0; row < length_; ++row) {
+        for (std::int64_t i = 0; i < inner_; ++i) *to++ = function(*from++, block * inner_ + i);
+      }
+    }
+    return {result, outer_, length_, inner_};
+  }
+
+  std::span<const T> values() const { return dense_.values<T>(); }
+  std::int64_t length() const { return length_; }
+
+ private:
+  using Row = Eigen::Array<T, Eigen::Dynamic, 1>;
+
+  static T combine_run(Reduction reduction, Eigen::Map<const Row> run) {
+    if (reduction == Reduction::sum) return run.sum();
+    if (reduction == Reduction::product) return run.prod();
+    return reduction == Reduction::max ? run.maxCoeff() : run.minCoeff();
+  }
+
+  void merge(Reduction reduction, const T* from, T* to) const {
+    const Eigen::Map<const Row> row(from, inner_);
+    Eigen::Map<Row> total(to, inner_);
+    switch (reduction) {
+      case Reduction::sum: total += row; break;
+      case Reduction::product: total *= row; break;
+      case Reduction::max: total = total.max(row); break;
+      default: total = total.min(row);
+    }
+  }
+
+  void combine(Reduction reduction, const T* first, std::int64_t rows, T* total) const {
+    // Halving makes the error of a sum grow with the logarithm of its length.
+    if (reduction == Reduction::sum && rows > (inner_ == 1 ? 512 : 64)) {
+      std::vector<T> second(to_index(inner_));
+      combine(reduction, first, rows / 2, total);
+      combine(reduction, first + rows / 2 * inner_, rows - rows / 2, second.data());
+      merge(reduction, second.data(), total);
+    } else if (inner_ == 1) {
+      *total = combine_run(reduction, {first, rows});
+    } else {
+      std::copy_n(first, inner_, total);
+      for (std::int64_t row = 1; row < rows; ++row) merge(reduction, first + row * inner_, total);
+    }
+  }
+
+  Tensor dense_;
+  std::int64_t outer_;
+  std::int64_t length_;
+  std::int64_t inner_;
+};
+
+// Neighbouring axes are reduced where they lie; scattered ones are first moved together.
+template <class T>
+RowBlocks<T> row_blocks(const Tensor& tensor, Span<std::int64_t> axes) {
+  Ints before;
+  Ints reduced;
+  Ints after;
+  std::array<std::int64_t, 3> sizes{1, 1, 1};
+  for (std::int64_t axis = 0; axis < to_signed(tensor.rank()); ++axis) {
+    const bool is_reduced = std::find(axes.begin(), axes.end(), axis) != axes.end();
+    const std::size_t part = is_reduced ? 1 : reduced.empty() ? 0 : 2;
+    std::array{&before, &reduced, &after}[part]->push_back(axis);
+    sizes[part] *= tensor.shape()[to_index(axis)];
+  }
+  before.insert(before.end(), reduced.begin(), reduced.end());
+  before.insert(before.end(), after.begin(), after.end());
+  return {cast(tensor.transposed(before), dtype_of<T>).dense(), sizes[0], sizes[1], sizes[2]};
+}
+
+template <class T, class Function>
+Tensor finished(NewTensor totals, Function function) {
+  T* const values = totals.data<T>();
+  for (std::int64_t place = 0; place < totals.count(); ++place) values[place] = function(values[place], place);
+  return totals;
+}
+
+// What a runtime gives for a NaN, or for a tie of 0.0 and -0.0, depends on the order in which it compares.
+template <class T>
+Result<Tensor> float_extreme(Reduction reduction, const RowBlocks<T>& blocks) {
+  std::array<bool, 2> zero_of_sign{};
+  for (const T value : blocks.values()) {
+    if (std::isnan(value)) return decline("the extreme of values with a NaN is not defined");
+    if (value == 0) zero_of_sign[std::signbit(value) ? 1 : 0] = true;
+  }
+  const Tensor result = blocks.combined(reduction);
+  if (zero_of_sign[0] && zero_of_sign[1] && std::ranges::count(result.values<T>(), T{0}) > 0) {
+    return decline("the extreme may be a zero of either sign");
+  }
+  return result;
+}
+
+template <class T>
+Result<Tensor> log_sum_exp(const RowBlocks<T>& blocks) {
+  const Tensor peaks = blocks.combined(Reduction::max);
+  if (!std::ranges::all_of(peaks.values<T>(), [](T value) { return std::isfinite(value); })) {
+    return decline("runtimes disagree on a greatest value that is not finite");
+  }
+  const T* peak = peaks.values<T>().data();
+  const auto powers = blocks.mapped([=](T value, std::int64_t place) { return std::exp(value - peak[place]); });
+  return finished<T>(powers.combined(Reduction::sum),
+                     [=](T total, std::int64_t place) { return std::log(total) + peak[place]; });
+}
+
+template <class T>
+Result<Tensor> reduce_floats(Reduction reduction, RowBlocks<T> blocks) {
+  if (reduction == Reduction::max || reduction == Reduction::min) return float_extreme(reduction, blocks);
+  if (reduction == Reduction::log_sum_exp) return log_sum_exp(blocks);
+  if (reduction == Reduction::l1) blocks = blocks.mapped([](T value, std::int64_t) { return std::abs(value); });
+  if (reduction == Reduction::l2 || reduction == Reduction::sum_square) {
+    blocks = blocks.mapped([](T value, std::int64_t) { return value * value; });
+  }
+  const auto length = static_cast<T>(blocks.length());
+  return finished<T>(blocks.combined(reduction == Reduction::product ? reduction : Reduction::sum),
+                     [=](T total, std::int64_t) {
+                       if (reduction == Reduction::mean) return total / length;
+                       if (reduction == Reduction::l2) return std::sqrt(total);
+                       return reduction == Reduction::log_sum ? std::log(total) : total;
+                     });
+}
+
+// Integers are sign-extended to the unsigned `T`, in which they wrap around.
+template <class T>
+Result<Tensor> reduce_integers(Reduction reduction, RowBlocks<T> blocks, DType dtype) {
+  const T sign = info(dtype).kind == DTypeKind::signed_integer ? T{1} << 63 : 0;
+  const auto magnitude = [=](T value, std::int64_t) { return (value & sign) != 0 ? 0 - value : value; };
+  const auto in_unsigned_order = [=](T value, std::int64_t) { return value ^ sign; };
+  switch (reduction) {
+    case Reduction::sum:
+    case Reduction::product: return blocks.combined(reduction);
+    case Reduction::max:
+    case Reduction::min: return finished<T>(blocks.mapped(in_unsigned_order).combined(reduction), in_unsigned_order);
+    case Reduction::l1: return blocks.mapped(magnitude).combined(Reduction::sum);
+    case Reduction::sum_square:
+      return blocks.mapped([](T value, std::int64_t) { return value * value; }).combined(Reduction::sum);
+    case Reduction::mean: {
+      // Some runtimes add in the element type and some in double. Below this bound they agree.
+      const T bound = (T{1} << std::min(info(dtype).bits - 1, 52)) / static_cast<T>(blocks.length());
+      if (std::ranges::any_of(blocks.values(), [&](T value) { return magnitude(value, 0) >= bound; })) {
+        return decline("the sum may overflow");
+      }
+      return finished<T>(blocks.combined(Reduction::sum), [&](T total, std::int64_t) {
+        return static_cast<T>(static_cast<std::int64_t>(total) / blocks.length());
+      });
+    }
+    default: return decline("the rounding of a root or logarithm to an integer is not defined");
+  }
+}
+
+// The result for no elements, as a scalar.
+template <class = void>
+Result<Tensor> reduce_nothing(Reduction reduction, DType dtype) {
+  constexpr double infinity = std::numeric_limits<double>::infinity();
+  if (dtype == DType::boolean) return Tensor::scalar(reduction == Reduction::min);
+  double value = reduction == Reduction::product ? 1 : 0;
+  if (reduction == Reduction::min) value = infinity;
+  if (reduction == Reduction::max || reduction == Reduction::log_sum || reduction == Reduction::log_sum_exp) {
+    value = -infinity;
+  }
+  if (reduction == Reduction::mean || (std::isinf(value) && !is_floating(dtype))) {
+    return decline("runtimes disagree on this reduction of no elements");
+  }
+  return cast(Tensor::scalar(value), dtype);
+}
+
+}  // namespace detail
+
+/// Reduces real numbers, or booleans by max or min, along `axes`, which are distinct and not negative. They keep size
+/// 1 in the result. With no axes, each element is reduced alone.
+template <class = void>
+Result<Tensor> reduce(Reduction reduction, const Tensor& tensor, Span<std::int64_t> axes) {
+  const DType dtype = tensor.dtype();
+  Ints shape = tensor.shape();
+  for (const std::int64_t axis : axes) shape[to_index(axis)] = 1;
+  if (element_count(shape) == 0) return NewTensor(dtype, shape);
+  if (tensor.count() == 0) {
+    const Result<Tensor> value = detail::reduce_nothing(reduction, dtype);
+    return value ? value->broadcast_to(shape) : value;
+  }
+  const Result<Tensor> totals =
+      !is_floating(dtype) ? detail::reduce_integers(reduction, detail::row_blocks<std::uint64_t>(tensor, axes), dtype)
+                          : with_float_carrier(dtype, [&]<class T>(std::type_identity<T>) {
+                              return detail::reduce_floats(reduction, detail::row_blocks<T>(tensor, axes));
+                            });
+  return totals ? cast(totals->reshaped(shape), dtype) : totals;
+}
+
+}  // namespace pleat::kernels
