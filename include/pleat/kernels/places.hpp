@@ -82,4 +82,18 @@ Tensor take(const Tensor& tensor, const Places& places) {
   return result;
 }
 
+/// The slices of `tensor` at `positions` along `axis`, which are in range.
+template <class = void>
+Tensor take_along(const Tensor& tensor, Span<std::int64_t> positions, std::size_t axis) {
+  Ints shape = tensor.shape();
+  const std::int64_t length = std::exchange(shape[axis], std::ssize(positions));
+  if (element_count(shape) == 0) return NewTensor(tensor.dtype(), shape);
+  NewTensor numbers(DType::i64, {shape.data(), axis + 1});
+  auto* next = numbers.data<std::int64_t>();
+  for (std::int64_t block = 0; block < extent(shape, 0, axis); ++block) {
+    for (const std::int64_t position : positions) *next++ = block * length + position;
+  }
+  return take(tensor, {numbers, axis + 1});
+}
+
 }  // namespace pleat::kernels

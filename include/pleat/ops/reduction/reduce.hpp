@@ -58,10 +58,7 @@ struct Reduce {
   static constexpr bool is_extreme = Kind == kernels::Reduction::max || Kind == kernels::Reduction::min;
 
   std::optional<Ints> reduced_axes(const Ints& listed, std::size_t rank) const {
-    if (!listed.empty() || noop_with_empty_axes == 1) return wrap_axes(listed, rank);
-    Ints all(rank);
-    std::iota(all.begin(), all.end(), 0);
-    return all;
+    return listed.empty() && noop_with_empty_axes == 0 ? all_axes(rank) : wrap_axes(listed, rank);
   }
 
   // Without `keepdims` not even the rank is certain, because runtimes let an axis be named twice.
