@@ -1,0 +1,12 @@
+// The operators that resample images or work on boxes in them.
+#pragma once
+
+#include "pleat/ops/image/regions.hpp"
+#include "pleat/ops/image/resize.hpp"
+
+namespace pleat::onnx {
+
+/// The operators that resample images or work on boxes in them.
+inline constexpr OperatorSet<Resize, Upsample, NonMaxSuppression, RoiAlign, GridSample> image_operators{};
+
+}  // namespace pleat::onnx
