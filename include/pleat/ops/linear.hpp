@@ -1,0 +1,17 @@
+// The operators of linear algebra: matrix products, convolutions and recurrent layers.
+#pragma once
+
+#include "pleat/ops/linear/convolution.hpp"
+#include "pleat/ops/linear/einsum.hpp"
+#include "pleat/ops/linear/matmul.hpp"
+#include "pleat/ops/linear/quantized.hpp"
+#include "pleat/ops/linear/recurrent.hpp"
+
+namespace pleat::onnx {
+
+/// The operators of this group.
+inline constexpr OperatorSet<MatMul, Gemm, Conv, ConvTranspose, MatMulInteger, ConvInteger, Einsum, QLinearMatMul,
+                             QLinearConv, RNN, GRU, LSTM>
+    linear_operators{};
+
+}  // namespace pleat::onnx
