@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pleat/kernels/cast.hpp"
+#include "pleat/kernels/gather.hpp"
 
 namespace pleat::kernels {
 
@@ -65,35 +66,17 @@ template <class = void>
 Tensor take(const Tensor& tensor, const Places& places) {
   Ints shape = places.numbers.shape();
   shape.insert(shape.end(), tensor.shape().begin() + places.depth, tensor.shape().end());
-  NewTensor result(tensor.dtype(), shape);
-  const Tensor source = tensor.dense();
   const std::int64_t width = extent(tensor.shape(), places.depth, tensor.rank());
-  with_width(tensor.dtype(), [&]<class T>(std::type_identity<T>) {
-    const T* from = source.values<T>().data();
-    T* to = result.data<T>();
-    for (const std::int64_t number : places.numbers.values<std::int64_t>()) {
-      if (width == 1) {
-        *to++ = from[number];
-      } else {
-        to = std::copy_n(from + number * width, width, to);
-      }
-    }
-  });
-  return result;
+  const Tensor rows = tensor.reshaped({extent(tensor.shape(), 0, places.depth), width});
+  return gather(rows, 0, places.numbers.values<std::int64_t>(), {places.numbers.count(), width}).reshaped(shape);
 }
 
 /// The slices of `tensor` at `positions` along `axis`, which are in range.
 template <class = void>
 Tensor take_along(const Tensor& tensor, Span<std::int64_t> positions, std::size_t axis) {
   Ints shape = tensor.shape();
-  const std::int64_t length = std::exchange(shape[axis], std::ssize(positions));
-  if (element_count(shape) == 0) return NewTensor(tensor.dtype(), shape);
-  NewTensor numbers(DType::i64, {shape.data(), axis + 1});
-  auto* next = numbers.data<std::int64_t>();
-  for (std::int64_t block = 0; block < extent(shape, 0, axis); ++block) {
-    for (const std::int64_t position : positions) *next++ = block * length + position;
-  }
-  return take(tensor, {numbers, axis + 1});
+  shape[axis] = std::ssize(positions);
+  return gather(tensor, axis, positions, shape);
 }
 
 }  // namespace pleat::kernels
