@@ -78,7 +78,9 @@ class StructuralComparison {
     return a->name == b->name && a->domain == b->domain && a->version == b->version;
   }
 
-  static bool same_fields(const Parameter& a, const Parameter& b) { return identical(a.default_value, b.default_value); }
+  static bool same_fields(const Parameter& a, const Parameter& b) {
+    return identical(a.default_value, b.default_value);
+  }
   static bool same_fields(const Constant& a, const Constant& b) { return identical(a.value, b.value); }
   static bool same_fields(const External& a, const External& b) { return a.symbol == b.symbol; }
   static bool same_fields(const OperatorValue& a, const OperatorValue& b) { return same(a.op, b.op); }
@@ -174,7 +176,8 @@ inline std::size_t structural_hash(const Module& module, FunctionId id) {
 /// A hash that is the same for structurally equal modules.
 inline std::size_t structural_hash(const Module& module) {
   std::size_t hash = 0;
-  for (const FunctionId id : module.functions()) hash += hash_of(qualified_name(module[id]), structural_hash(module, id));
+  for (const FunctionId id : module.functions())
+    hash += hash_of(qualified_name(module[id]), structural_hash(module, id));
   return hash;
 }
 

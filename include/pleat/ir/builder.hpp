@@ -53,7 +53,9 @@ class Builder {
   /// A tuple.
   NodeId tuple(Span<NodeId> fields) { return add(Tuple{}, fields); }
   /// One field of a tuple, or one result of a call that has several.
-  NodeId project(NodeId tuple, std::size_t index) { return add(Projection{static_cast<std::uint32_t>(index)}, {tuple}); }
+  NodeId project(NodeId tuple, std::size_t index) {
+    return add(Projection{static_cast<std::uint32_t>(index)}, {tuple});
+  }
   /// A call of the operator that `op` describes, in the version that the function imports.
   template <OperatorStruct Op>
   NodeId call(const Op& op, Span<NodeId> operands = {}, std::size_t result_count = 1) {
@@ -66,7 +68,9 @@ class Builder {
     return add(Apply{{}, static_cast<std::uint32_t>(result_count)}, operands);
   }
   /// A call of a function of the module.
-  NodeId apply(FunctionId callee, Span<NodeId> arguments, std::size_t result_count = 1) { return apply(add(Global{callee}), arguments, result_count); }
+  NodeId apply(FunctionId callee, Span<NodeId> arguments, std::size_t result_count = 1) {
+    return apply(add(Global{callee}), arguments, result_count);
+  }
   /// An `If`. Each of the two callables builds a branch and returns its result, or its results as `NodeIds`.
   template <class Then, class Else>
   NodeId branch(NodeId condition, Then then_branch, Else else_branch) {

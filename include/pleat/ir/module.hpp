@@ -68,7 +68,9 @@ class Module {
   /// The number of operands, omitted ones included.
   std::size_t operand_count(NodeId id) const { return slots_[id].operand_count; }
   /// Operand `i`; none if it is omitted or past the last.
-  NodeId operand(NodeId id, std::size_t i) const { return i < operand_count(id) ? uses_[use_at(id, i)].value : NodeId(); }
+  NodeId operand(NodeId id, std::size_t i) const {
+    return i < operand_count(id) ? uses_[use_at(id, i)].value : NodeId();
+  }
   /// All operands.
   NodeIds operands(NodeId id) const {
     NodeIds all;

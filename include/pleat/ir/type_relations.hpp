@@ -14,7 +14,9 @@ Type map_dims(TypeTable& types, Type type, Change&& change) {
   const auto descend = [&](Type& inner) { inner = map_dims(types, inner, change); };
   return visit(
       type, [&](AnyType) { return type; },
-      [&](PrimType prim) { return types.get(PrimType{prim.dtype, change(prim.value)}); },
+      [&](PrimType prim) {
+        return types.get(PrimType{prim.dtype, change(prim.value)});
+      },
       [&](ShapeType shape) {
         change_all(shape.dims);
         shape.variable = change(shape.variable);
@@ -138,7 +140,9 @@ inline Type join(TypeTable& types, Type a, Type b) {
       },
       [&](const FunctionType& x) -> TypeKind {
         const auto& y = *b.as<FunctionType>();
-        FunctionType both{{}, x.rule == y.rule ? join(types, x.result, y.result) : Type(), x.pure && y.pure,
+        FunctionType both{{},
+                          x.rule == y.rule ? join(types, x.result, y.result) : Type(),
+                          x.pure && y.pure,
                           x.rule == y.rule ? x.rule : nullptr};
         if (x.parameters && y.parameters && x.parameters->size() == y.parameters->size()) {
           both.parameters = join_all(*x.parameters, *y.parameters);

@@ -51,7 +51,7 @@ inline Result<Type> infer_apply(const Module& module, const Apply& apply, Span<N
     return decline("the callee does not have ", apply.result_count, " results");
   }
   return result_of_call(module.context().types(), *callee, types_of(module, operands.subspan(1)),
-                                     fields_of(apply.type_arguments));
+                        fields_of(apply.type_arguments));
 }
 
 inline Result<Type> infer_branch(const Module& module, const If& branch, Type condition) {

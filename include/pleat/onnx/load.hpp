@@ -20,7 +20,8 @@ inline std::vector<OpsetImport> read_opsets(std::string_view message, std::uint3
     if (!field.is_message(number)) return;
     OpsetImport import{std::string(canonical_domain(wire::find(field.bytes, wire::opset::domain)))};
     wire::for_each(field.bytes, [&](const wire::Field& part) {
-      if (part.is_integer(wire::opset::version)) import.version = static_cast<int>(std::clamp<std::int64_t>(part.integer, -1, INT_MAX));
+      if (part.is_integer(wire::opset::version))
+        import.version = static_cast<int>(std::clamp<std::int64_t>(part.integer, -1, INT_MAX));
     });
     // A domain that is imported in two versions has no certain meaning, so its operators become unknown.
     for (OpsetImport& earlier : imports) {
@@ -71,24 +72,28 @@ class ModelReader {
     Module& module = facts_.module;
     std::vector<Attribute> defaults;
     wire::for_each(message, [&](const wire::Field& field) {
-      if (field.is_message(wire::function::attribute_proto)) defaults.push_back(read_attribute(module, facts_.tensors, field.bytes, {}));
+      if (field.is_message(wire::function::attribute_proto))
+        defaults.push_back(read_attribute(module, facts_.tensors, field.bytes, {}));
     });
     const auto text = [&](std::uint32_t number) { return wire::find(message, number); };
-    const Key key{canonical_domain(text(wire::function::domain)), text(wire::function::name), text(wire::function::overload)};
+    const Key key{canonical_domain(text(wire::function::domain)), text(wire::function::name),
+                  text(wire::function::overload)};
     // A function of the default domain gets that domain's long name, so that none is mistaken for the main graph.
-    functions_[key] = module.add_function({.name = std::string(std::get<1>(key)),
-                                           .domain = std::string(std::get<0>(key).empty() ? "ai.onnx" : std::get<0>(key)),
-                                           .overload = std::string(std::get<2>(key)),
-                                           .pure = false,
-                                           .opsets = read_opsets(message, wire::function::opset_import),
-                                           .defaults = Attributes(std::move(defaults)),
-                                           .origin = wire::add_record(module, wire::Kind::function, message)});
+    functions_[key] =
+        module.add_function({.name = std::string(std::get<1>(key)),
+                             .domain = std::string(std::get<0>(key).empty() ? "ai.onnx" : std::get<0>(key)),
+                             .overload = std::string(std::get<2>(key)),
+                             .pure = false,
+                             .opsets = read_opsets(message, wire::function::opset_import),
+                             .defaults = Attributes(std::move(defaults)),
+                             .origin = wire::add_record(module, wire::Kind::function, message)});
   }
 
   // A callee is read before its first call, whose type and purity follow from it. One that is too deep for that
   // counts as impure there.
   FunctionId find_function(const NodeRecord& node, int depth) {
-    const auto found = functions_.empty() ? functions_.end() : functions_.find({node.domain, node.op_type, node.overload});
+    const auto found =
+        functions_.empty() ? functions_.end() : functions_.find({node.domain, node.op_type, node.overload});
     if (found == functions_.end()) return {};
     if (depth < limits::nesting / 2) read_body(found->second, depth + 1);
     return found->second;
@@ -97,7 +102,8 @@ class ModelReader {
   void read_body(FunctionId id, int depth) {
     const Module& module = facts_.module;
     if (module[id].body) return;
-    FunctionReader(facts_, id, depth).read(GraphRecord::of_function(*wire::record_of(module, module[id].origin, wire::Kind::function)));
+    FunctionReader(facts_, id, depth)
+        .read(GraphRecord::of_function(*wire::record_of(module, module[id].origin, wire::Kind::function)));
   }
 
   using Key = std::tuple<std::string_view, std::string_view, std::string_view>;
@@ -119,7 +125,8 @@ auto naming_errors(const std::string& subject, Action action) {
   }
 }
 
-inline Module read_model(Context& context, SharedBytes bytes, const std::filesystem::path& path, const LoadOptions& options) {
+inline Module read_model(Context& context, SharedBytes bytes, const std::filesystem::path& path,
+                         const LoadOptions& options) {
   const auto source = std::make_shared<Source>(std::move(bytes), path);
   Module module(context);
   module.set_source(source);
@@ -139,7 +146,9 @@ inline Module load(Context& context, const std::filesystem::path& path, const Lo
 /// Reads a model from the bytes of a file.
 inline Module parse(Context& context, std::string bytes, const LoadOptions& options = {}) {
   const auto kept = std::make_shared<const std::string>(std::move(bytes));
-  return detail::naming_errors("cannot read the model", [&] { return detail::read_model(context, {*kept, kept}, {}, options); });
+  return detail::naming_errors("cannot read the model", [&] {
+    return detail::read_model(context, {*kept, kept}, {}, options);
+  });
 }
 
 }  // namespace pleat::onnx

@@ -96,7 +96,9 @@ class Message {
   };
 
   void add_varint(std::int64_t value) { protozero::add_varint_to_buffer(&bytes_, static_cast<std::uint64_t>(value)); }
-  void add_tag(std::uint32_t number, protozero::pbf_wire_type type) { add_varint(protozero::tag_and_type(number, type)); }
+  void add_tag(std::uint32_t number, protozero::pbf_wire_type type) {
+    add_varint(protozero::tag_and_type(number, type));
+  }
   void add_header(std::uint32_t number, std::int64_t length) {
     add_tag(number, protozero::pbf_wire_type::length_delimited);
     add_varint(length);

@@ -52,7 +52,8 @@ class FunctionReader {
     for (const auto& [name, declaration] : graph.outputs) {
       results.push_back(lookup(name));
       if (!results.back()) fail("nothing defines the output ", in_quotes(name));
-      const OriginId origin = declaration ? wire::add_record(module_, wire::Kind::value_info, *declaration) : OriginId();
+      const OriginId origin =
+          declaration ? wire::add_record(module_, wire::Kind::value_info, *declaration) : OriginId();
       module_.edit(builder_.region()).labels.push_back({name, origin});
     }
     for (const std::string_view info : graph.value_infos) {
@@ -83,10 +84,13 @@ class FunctionReader {
       const Tensor& tensor = loaded.tensor;
       weights.push_back({loaded.name,
                          {model_.is_trainable ? Tensor::unreadable(tensor.dtype(), tensor.shape()) : tensor,
-                          wire::add_record(module_, kind, message), {}, loaded.stored_bytes}});
+                          wire::add_record(module_, kind, message),
+                          {},
+                          loaded.stored_bytes}});
     };
     for (const auto message : graph.initializers) collect(model_.tensors.read(message), wire::Kind::tensor, message);
-    for (const auto message : graph.sparse_initializers) collect(model_.tensors.read_sparse(message), wire::Kind::sparse, message);
+    for (const auto message : graph.sparse_initializers)
+      collect(model_.tensors.read_sparse(message), wire::Kind::sparse, message);
 
     // Before IR version 4 every initializer is listed as an input, and is still a constant.
     HashMap<std::string_view, OriginId> listed_weights;
@@ -115,13 +119,15 @@ class FunctionReader {
 
   // Only the main graph's inputs have shapes that a runtime checks.
   Type input_type(std::string_view declaration) {
-    const Type type = read_type(builder_.types(), wire::find(declaration, wire::value_info::type), [&](std::string_view name) {
-      // Exporters write these where they have no name.
-      if (name.empty() || name == "?" || name == "*" || name == "-1" || name == "None" || !in_main_graph()) return Dim();
-      Dim& symbol = symbols_[name];
-      if (!symbol.is_known()) symbol = module_.context().dims().symbol(std::string(name));
-      return symbol;
-    });
+    const Type type =
+        read_type(builder_.types(), wire::find(declaration, wire::value_info::type), [&](std::string_view name) {
+          // Exporters write these where they have no name.
+          if (name.empty() || name == "?" || name == "*" || name == "-1" || name == "None" || !in_main_graph())
+            return Dim();
+          Dim& symbol = symbols_[name];
+          if (!symbol.is_known()) symbol = module_.context().dims().symbol(std::string(name));
+          return symbol;
+        });
     return in_main_graph() && type.as<TensorType>() != nullptr ? type : without_shape(builder_.types(), type);
   }
 
@@ -193,7 +199,8 @@ class FunctionReader {
     const auto result_count = static_cast<std::uint32_t>(record.outputs.size());
     const int version = function().opset(record.domain).value_or(-1);
     const bool is_standard = record.domain.empty() && since(1).contains(version);
-    if (is_standard && record.op_type == "Constant" && operands.empty() && result_count == 1 && as_constant(attributes)) {
+    if (is_standard && record.op_type == "Constant" && operands.empty() && result_count == 1 &&
+        as_constant(attributes)) {
       node.kind = *attributes.constant;
       std::get<pleat::Constant>(node.kind).stored_bytes += std::ssize(record.outputs.front());
       node.type = attributes.type;
@@ -202,7 +209,8 @@ class FunctionReader {
     if (const FunctionId callee = model_.find_function(record, depth_)) {
       node.kind = Apply{attributes.list, result_count};
       operands.insert(operands.begin(), builder_.add(Global{callee}));
-    } else if (const auto branch = is_standard && record.op_type == "If" ? as_branch(record, attributes.list) : std::nullopt) {
+    } else if (const auto branch =
+                   is_standard && record.op_type == "If" ? as_branch(record, attributes.list) : std::nullopt) {
       node.kind = *branch;
     } else {
       node.kind = Call{&module_.context().find(record.domain, record.op_type, version), attributes.list, result_count};
@@ -224,9 +232,12 @@ class FunctionReader {
     const Result<onnx::Constant> op = read_attributes<onnx::Constant>(attributes.list);
     const Tensor value = op ? op->tensor() : Tensor();
     if (!value) return false;
-    const std::string_view attribute = *wire::record_of(module_, attributes.list.items().front().origin, wire::Kind::attribute);
+    const std::string_view attribute =
+        *wire::record_of(module_, attributes.list.items().front().origin, wire::Kind::attribute);
     const std::string_view tensor = wire::find(attribute, wire::attribute::t);
-    attributes.constant = {value, op->value ? wire::add_record(module_, wire::Kind::tensor, tensor) : OriginId(), {},
+    attributes.constant = {value,
+                           op->value ? wire::add_record(module_, wire::Kind::tensor, tensor) : OriginId(),
+                           {},
                            op->value ? model_.tensors.read(tensor).stored_bytes : std::ssize(attribute)};
     attributes.type = builder_.types().of(value);
     return true;

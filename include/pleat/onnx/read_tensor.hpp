@@ -55,7 +55,8 @@ class TensorReader {
     const TensorRecord values(wire::find(message, wire::sparse::values));
     Ints dims;
     wire::for_each(message, [&](const wire::Field& field) {
-      if (field.number == wire::sparse::dims) wire::for_each_integer(field, [&](std::int64_t size) { dims.push_back(size); });
+      if (field.number == wire::sparse::dims)
+        wire::for_each_integer(field, [&](std::int64_t size) { dims.push_back(size); });
     });
     return {values.name, Tensor::unreadable(values.dtype, dims), std::ssize(message)};
   }
@@ -81,7 +82,8 @@ class TensorReader {
     if (record.dtype == DType::string) return decode_strings(record, message);
     if (!record.is_external && data.bytes.empty()) data = decode_numbers(record.dtype, message);
     if (std::ssize(data.bytes) != size) {
-      fail("it has ", data.bytes.size(), " bytes of data, but ", record.dtype, "[", joined(record.dims), "] needs ", size);
+      fail("it has ", data.bytes.size(), " bytes of data, but ", record.dtype, "[", joined(record.dims), "] needs ",
+           size);
     }
     return Tensor::borrow(record.dtype, record.dims, data.bytes.data(), data.owner, Tensor::Packing::packed);
   }

@@ -33,7 +33,9 @@ Type read_type(TypeTable& types, std::string_view message, Named&& named, int de
   };
   Type type;
   wire::for_each(message, [&](const wire::Field& field) {
-    const auto element = [&] { return read_type(types, wire::find(field.bytes, wire::type::element), named, depth + 1); };
+    const auto element = [&] {
+      return read_type(types, wire::find(field.bytes, wire::type::element), named, depth + 1);
+    };
     if (field.is_message(wire::type::tensor)) type = read_tensor_type(field.bytes);
     if (field.is_message(wire::type::sequence)) type = types.get(SequenceType{element()});
     if (field.is_message(wire::type::optional)) type = types.get(OptionalType{element()});
@@ -43,8 +45,10 @@ Type read_type(TypeTable& types, std::string_view message, Named&& named, int de
 
 // The kind and the element type of `type`, without any shape.
 inline Type without_shape(TypeTable& types, Type type) {
-  if (const auto* sequence = type.as<SequenceType>()) return types.get(SequenceType{without_shape(types, sequence->element)});
-  if (const auto* optional = type.as<OptionalType>()) return types.get(OptionalType{without_shape(types, optional->element)});
+  if (const auto* sequence = type.as<SequenceType>())
+    return types.get(SequenceType{without_shape(types, sequence->element)});
+  if (const auto* optional = type.as<OptionalType>())
+    return types.get(OptionalType{without_shape(types, optional->element)});
   return type.as<TensorType>() != nullptr ? types.tensor(type.dtype()) : type;
 }
 

@@ -21,6 +21,8 @@ struct Saved {
   std::int64_t bytes = 0;
   /// The data file; empty if the model needs none.
   std::filesystem::path data_file;
+  /// The Identity nodes that were added for results that are inputs, outer values or other results.
+  std::int64_t copies = 0;
 };
 
 /// The bytes that a module took in the files it was read from, external data included; 0 if it was not read.
@@ -34,14 +36,18 @@ namespace detail {
 struct EncodedModel {
   TensorWriter tensors;
   Message model;
+  std::int64_t copies = 0;
 
   std::int64_t size() const { return model.size() + tensors.data().size(); }
 };
 
-inline EncodedModel encode(const Module& module, const SaveOptions& options, Placement placement, const std::string& location) {
+inline EncodedModel encode(const Module& module, const SaveOptions& options, Placement placement,
+                           const std::string& location) {
   const auto attempt = [&](Annotation annotation) {
     EncodedModel encoded{{Source::of(module), placement, location}, {}};
-    encoded.model = ModelWriter(module, encoded.tensors, annotation, options.verbatim).write();
+    ModelWriter writer(module, encoded.tensors, annotation, options.verbatim);
+    encoded.model = writer.write();
+    encoded.copies = writer.copies();
     return encoded;
   };
   if (options.verbatim) return attempt(Annotation::as_declared);
@@ -68,18 +74,23 @@ inline bool has_content(const std::filesystem::path& path, const Message& conten
 
 inline Saved write_files(const Module& module, const std::filesystem::path& path, const SaveOptions& options) {
   namespace fs = std::filesystem;
-  const auto data_name = [&](int number) { return str(path.filename().string(), number > 0 ? str(".", number) : "", ".data"); };
+  const auto data_name = [&](int number) {
+    return str(path.filename().string(), number > 0 ? str(".", number) : "", ".data");
+  };
   const bool had_data = Source::of(module) != nullptr && Source::of(module)->has_external_data();
   Placement placement = had_data ? Placement::as_read : Placement::embedded;
   EncodedModel encoded = encode(module, options, placement, data_name(0));
-  if (encoded.model.size() > options.max_model_bytes) encoded = encode(module, options, placement = Placement::external, data_name(0));
+  if (encoded.model.size() > options.max_model_bytes)
+    encoded = encode(module, options, placement = Placement::external, data_name(0));
   if (encoded.model.size() > INT32_MAX) fail("even without its weights, the model is larger than protobuf's 2 GiB");
 
   // Any model may be reading an existing data file, so one is used only if it already has the right bytes.
   fs::path data_path;
   for (int number = 0; encoded.tensors.uses_data_file() && data_path.empty(); ++number) {
     const fs::path candidate = path.parent_path() / data_name(number);
-    if (fs::exists(fs::symlink_status(candidate)) && (fs::is_symlink(candidate) || !has_content(candidate, encoded.tensors.data()))) continue;
+    if (fs::exists(fs::symlink_status(candidate)) &&
+        (fs::is_symlink(candidate) || !has_content(candidate, encoded.tensors.data())))
+      continue;
     data_path = candidate;
     if (number > 0) encoded = encode(module, options, placement, data_name(number));
   }
@@ -91,7 +102,7 @@ inline Saved write_files(const Module& module, const std::filesystem::path& path
     data.commit();
   }
   model.commit();
-  return {encoded.size(), data_path};
+  return {encoded.size(), data_path, encoded.copies};
 }
 
 }  // namespace detail
@@ -100,7 +111,8 @@ inline Saved write_files(const Module& module, const std::filesystem::path& path
 /// appears whole or not at all, and may be the one that the module was read from. Weights that were external go to
 /// `PATH.data`, or to `PATH.1.data` and so on if that exists with other content.
 inline Saved save(const Module& module, const std::filesystem::path& path, const SaveOptions& options = {}) {
-  return detail::naming_errors(str("cannot write ", escaped(path.string())), [&] { return detail::write_files(module, path, options); });
+  return detail::naming_errors(str("cannot write ", escaped(path.string())),
+                               [&] { return detail::write_files(module, path, options); });
 }
 
 /// The bytes of the model's file, with all weights inside.

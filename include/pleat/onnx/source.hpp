@@ -58,11 +58,13 @@ class Source : public SourceFile {
     const Place place = place_of(tensor);
     auto file = files_.find(place.location);
     if (file == files_.end()) file = files_.emplace(place.location, map_data_file(place.location)).first;
-    if (!file->second) return decline("the data file ", in_quotes(place.location), " cannot be read: ", file->second.reason());
+    if (!file->second)
+      return decline("the data file ", in_quotes(place.location), " cannot be read: ", file->second.reason());
     const std::string_view all = file->second->bytes;
     const std::int64_t length = place.length.value_or(size.value_or(std::ssize(all) - place.offset));
     if (length < 0 || saturating_add(place.offset, length) > std::ssize(all)) {
-      fail("its data ends past the end of ", in_quotes(place.location), is_lfs_pointer(all) ? ", a Git LFS pointer" : "");
+      fail("its data ends past the end of ", in_quotes(place.location),
+           is_lfs_pointer(all) ? ", a Git LFS pointer" : "");
     }
     const std::string_view bytes = all.substr(to_index(place.offset), to_index(length));
     opened_[tensor.data()] = bytes;

@@ -9,7 +9,14 @@ namespace pleat::onnx::wire {
 
 // Field numbers, from onnx.proto.
 namespace model {
-enum : std::uint32_t { ir_version = 1, producer_name = 2, graph = 7, opset_import = 8, training_info = 20, functions = 25 };
+enum : std::uint32_t {
+  ir_version = 1,
+  producer_name = 2,
+  graph = 7,
+  opset_import = 8,
+  training_info = 20,
+  functions = 25
+};
 }
 namespace opset {
 enum : std::uint32_t { domain = 1, version = 2 };
@@ -110,7 +117,18 @@ enum : std::uint32_t { key = 1, value = 2 };
 }
 
 /// The sorts of `Record` that an ONNX file has.
-enum class Kind : std::uint32_t { other, graph, function, node, attribute, tensor, sparse, training, input, value_info };
+enum class Kind : std::uint32_t {
+  other,
+  graph,
+  function,
+  node,
+  attribute,
+  tensor,
+  sparse,
+  training,
+  input,
+  value_info
+};
 
 /// One field of a message.
 struct Field {

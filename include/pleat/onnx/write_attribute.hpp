@@ -13,7 +13,8 @@ void write_attribute(Message& out, std::uint32_t number, const Module& module, c
   namespace a = wire::attribute;
   const auto record = wire::record_of(module, attribute.origin, wire::Kind::attribute);
   const AttributeValue& value = attribute.value;
-  const bool has_graphs = std::holds_alternative<RegionId>(value) || std::holds_alternative<std::vector<RegionId>>(value);
+  const bool has_graphs =
+      std::holds_alternative<RegionId>(value) || std::holds_alternative<std::vector<RegionId>>(value);
   if (record && !has_graphs) return tensors.copy(out, number, wire::Kind::attribute, *record);
 
   Message message;
@@ -23,7 +24,9 @@ void write_attribute(Message& out, std::uint32_t number, const Module& module, c
     field = into;
     for (const auto& item : items) std::invoke(add, message, into, item);
   };
-  const auto add_graph = [&](Message& to, std::uint32_t into, RegionId region) { to.add_message(into, write_graph(region)); };
+  const auto add_graph = [&](Message& to, std::uint32_t into, RegionId region) {
+    to.add_message(into, write_graph(region));
+  };
   visit(
       value, [&](const std::int64_t& integer) { message.add_integer(field = a::i, integer); },
       [&](const float& real) { message.add_float(field = a::f, real); },

@@ -24,11 +24,13 @@ struct ModelStyle {
   std::int64_t ir_version = 0;
   Annotation annotation = Annotation::complete;
   bool keeps_constant_nodes = false;
+  // The Identity nodes added so far.
+  std::int64_t copies = 0;
 };
 
 class FunctionWriter {
  public:
-  FunctionWriter(const ModelStyle& style, FunctionId function)
+  FunctionWriter(ModelStyle& style, FunctionId function)
       : style_(style), module_(style.module), in_main_(module_[function].is_public), names_(module_) {}
 
   Message write_graph(RegionId region) {
@@ -56,7 +58,8 @@ class FunctionWriter {
   void write_body(RegionId region, Message& head, Message& tail) {
     const std::vector<NodeId> nodes = module_.nodes(region);
     const auto outputs = names_.enter(region, nodes);
-    for (const NodeId parameter : module_.parameters(region)) head.add_text(wire::function::input, names_.of(parameter));
+    for (const NodeId parameter : module_.parameters(region))
+      head.add_text(wire::function::input, names_.of(parameter));
     for (const auto& output : outputs) head.add_text(wire::function::output, output.name);
     write_nodes(head, wire::function::node, region, nodes, outputs);
     write_value_infos(tail, wire::function::value_info, nodes);
@@ -104,6 +107,7 @@ class FunctionWriter {
     const NodeIds results = module_.results(region);
     for (std::size_t i = 0; i < outputs.size(); ++i) {
       if (!outputs[i].needs_copy) continue;
+      ++style_.copies;
       message.clear();
       message.add_text(wire::node::input, names_.of(results[i]));
       message.add_text(wire::node::output, outputs[i].name);
@@ -161,14 +165,16 @@ class FunctionWriter {
     };
     const Node& node = module_[id];
     if (const auto* branch = node.as<If>()) {
-      std::array<Attribute, 2> both{{{"then_branch", branch->then_region, module_[branch->then_region].attribute_origin},
-                                     {"else_branch", branch->else_region, module_[branch->else_region].attribute_origin}}};
+      std::array<Attribute, 2> both{
+          {{"then_branch", branch->then_region, module_[branch->then_region].attribute_origin},
+           {"else_branch", branch->else_region, module_[branch->else_region].attribute_origin}}};
       if (both[1].origin < both[0].origin) std::swap(both[0], both[1]);
       std::ranges::for_each(both, add);
     } else if (node.as<pleat::Constant>() == nullptr) {
       std::ranges::for_each(attributes_in(node.kind).items(), add);
     } else if (is_constant_node(id)) {
-      style_.tensors.copy(out, wire::node::attribute, wire::Kind::attribute, wire::find(node_record(module_, id), wire::node::attribute));
+      style_.tensors.copy(out, wire::node::attribute, wire::Kind::attribute,
+                          wire::find(node_record(module_, id), wire::node::attribute));
     } else {
       add({"value", node.as<pleat::Constant>()->value});
     }
@@ -205,7 +211,8 @@ class FunctionWriter {
         write_sparse(out, *record, names_.of(id));
         continue;
       }
-      Message tensor = record ? style_.tensors.copy_tensor(*record, names_.of(id)) : style_.tensors.encode(value, names_.of(id));
+      Message tensor =
+          record ? style_.tensors.copy_tensor(*record, names_.of(id)) : style_.tensors.encode(value, names_.of(id));
       if (is_constant_node(id)) carry_notes(tensor, node_record(module_, id), record.value_or(""));
       out.add_message(wire::graph::initializer, tensor);
     }
@@ -241,13 +248,16 @@ class FunctionWriter {
   }
 
   void write_inputs(Message& out, Span<NodeId> nodes) {
-    const auto origin_of = [&](NodeId id) { return module_[id].as<Parameter>() ? module_[id].origin : module_[id].declaration; };
+    const auto origin_of = [&](NodeId id) {
+      return module_[id].as<Parameter>() ? module_[id].origin : module_[id].declaration;
+    };
     NodeIds inputs;
     std::copy_if(nodes.begin(), nodes.end(), std::back_inserter(inputs), [&](NodeId id) {
       return module_[id].as<Parameter>() != nullptr || (style_.ir_version < 4 && is_initializer(id));
     });
     for (const NodeId id : style_.ir_version < 4 ? in_file_order(inputs, origin_of) : inputs) {
-      write_boundary(out, wire::graph::input, names_.of(id), wire::record_of(module_, origin_of(id), wire::Kind::input), id);
+      write_boundary(out, wire::graph::input, names_.of(id), wire::record_of(module_, origin_of(id), wire::Kind::input),
+                     id);
     }
   }
 
@@ -256,7 +266,8 @@ class FunctionWriter {
     const std::vector<ResultLabel>& labels = module_[region].labels;
     for (std::size_t i = 0; i < results.size(); ++i) {
       const OriginId declaration = labels.empty() ? OriginId() : labels[i].declaration;
-      write_boundary(out, wire::graph::output, outputs[i].name, wire::record_of(module_, declaration, wire::Kind::value_info), results[i]);
+      write_boundary(out, wire::graph::output, outputs[i].name,
+                     wire::record_of(module_, declaration, wire::Kind::value_info), results[i]);
     }
   }
 
@@ -266,11 +277,13 @@ class FunctionWriter {
     std::copy_if(nodes.begin(), nodes.end(), std::back_inserter(values), [&](NodeId id) {
       const Node& node = module_[id];
       const bool computed = !node.as<Parameter>() && !node.as<pleat::Constant>() && !module_.is_returned(id);
-      if (!names_.is_value(id) || (!node.declaration && (annotation != Annotation::complete || !computed))) return false;
+      if (!names_.is_value(id) || (!node.declaration && (annotation != Annotation::complete || !computed)))
+        return false;
       // A value that took the name of a result is declared there.
       return !module_.is_returned(id) || names_.of(id) == node.name;
     });
-    if (annotation == Annotation::as_declared) values = in_file_order(values, [&](NodeId id) { return module_[id].declaration; });
+    if (annotation == Annotation::as_declared)
+      values = in_file_order(values, [&](NodeId id) { return module_[id].declaration; });
     for (const NodeId id : values) {
       const auto record = wire::record_of(module_, module_[id].declaration, wire::Kind::value_info);
       if (module_[id].declaration && !record) continue;
@@ -286,7 +299,7 @@ class FunctionWriter {
     }
   }
 
-  const ModelStyle& style_;
+  ModelStyle& style_;
   const Module& module_;
   bool in_main_;
   ValueNames names_;

@@ -46,7 +46,8 @@ class ModelWriter {
     }
     write_opsets(out, m::opset_import, record_, imports);
     wire::for_each(record_, [&](const wire::Field& field) {
-      if (field.is_message(m::training_info)) return style_.tensors.copy(out, field.number, wire::Kind::training, field.bytes);
+      if (field.is_message(m::training_info))
+        return style_.tensors.copy(out, field.number, wire::Kind::training, field.bytes);
       if (field.number > m::opset_import && field.number < m::functions) out.append(field.encoded);
     });
     for (const FunctionId id : module_.functions()) {
@@ -55,6 +56,8 @@ class ModelWriter {
     out.copy(record_, [](std::uint32_t number) { return number > m::functions; });
     return out;
   }
+
+  std::int64_t copies() const { return style_.copies; }
 
  private:
   // For a module that was not read: the first IR version that has local functions and its opset's element types.
@@ -97,7 +100,8 @@ class ModelWriter {
                       [](RegionId) -> Message { fail("a default attribute cannot be a region"); });
     }
     out.append(value_infos);
-    constexpr std::array written{f::name, f::input, f::output, f::node, f::opset_import, f::attribute_proto, f::value_info};
+    constexpr std::array<std::uint32_t, 7> written{f::name,         f::input,           f::output,    f::node,
+                                                   f::opset_import, f::attribute_proto, f::value_info};
     out.copy(record, [&](std::uint32_t number) { return std::ranges::count(written, number) == 0; });
     return out;
   }

@@ -60,7 +60,9 @@ class TensorWriter {
       return is_data ? !moved : number != t::name || !renamed;
     });
     if (renamed) out.add_text(t::name, *name);
-    if (moved) placement_ == Placement::embedded ? out.add_lasting(t::raw_data, *moved) : move_out(out, *moved, std::ssize(*moved));
+    if (moved)
+      placement_ == Placement::embedded ? out.add_lasting(t::raw_data, *moved)
+                                        : move_out(out, *moved, std::ssize(*moved));
     return out;
   }
 

@@ -88,7 +88,8 @@ class RuleTable {
     if (by_operator_[slot]) return *by_operator_[slot];
     std::vector<Entry*>& list = by_operator_[slot].emplace();
     for (Entry& entry : entries_) {
-      if (entry.root == nullptr || (op != nullptr && op->name == entry.root->name && op->domain == entry.root->domain)) {
+      if (entry.root == nullptr ||
+          (op != nullptr && op->name == entry.root->name && op->domain == entry.root->domain)) {
         list.push_back(&entry);
       }
     }

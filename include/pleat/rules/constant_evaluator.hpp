@@ -9,7 +9,9 @@ namespace pleat::detail {
 // available values, but too large to keep in the module.
 class ConstantEvaluator {
  public:
-  bool is_available(const Module& module, NodeId id) const { return is_at_hand(module, id) || depth_of(module, id) > 0; }
+  bool is_available(const Module& module, NodeId id) const {
+    return is_at_hand(module, id) || depth_of(module, id) > 0;
+  }
 
   // Lets later folds read the results of `call`, unless the chain behind it is already long.
   void mark_unstored(const Module& module, NodeId call) {
@@ -40,7 +42,8 @@ class ConstantEvaluator {
         if (!operand || module[operand].pinned || (!module[operand].as<Constant>() && depth_of(module, operand) == 0)) {
           continue;
         }
-        if (module.use_count(operand) == 1 || ++lost_uses[operand] == module.use_count(operand)) dying.push_back(operand);
+        if (module.use_count(operand) == 1 || ++lost_uses[operand] == module.use_count(operand))
+          dying.push_back(operand);
       }
     }
     return bytes;
@@ -98,7 +101,8 @@ class ConstantEvaluator {
     for (const NodeId operand : module.operands(call)) {
       if (!operand || is_at_hand(module, operand) || depth_of(module, operand) == 0) continue;
       const NodeId producer = producer_of(module, operand);
-      if (depth <= limits::deferred_depth && seen.insert(producer).second) collect(module, producer, seen, steps, depth + 1);
+      if (depth <= limits::deferred_depth && seen.insert(producer).second)
+        collect(module, producer, seen, steps, depth + 1);
     }
     steps.push_back(call);
   }
@@ -152,10 +156,12 @@ class ConstantEvaluator {
     }
     // Reading a deferred operand twice at each step of a chain would double the work each time.
     const auto deferred = std::ranges::count_if(operands, [](const Tensor& t) { return t && t.deferred_depth() > 0; });
-    if (deferred > 1 || depth > limits::deferred_depth || !module.context().evaluate(*call.op, call.attributes, samples)) {
+    if (deferred > 1 || depth > limits::deferred_depth ||
+        !module.context().evaluate(*call.op, call.attributes, samples)) {
       return {};
     }
-    const auto compute = [op = call.op->definition, version = call.op->version, attributes = call.attributes, operands] {
+    const auto compute = [op = call.op->definition, version = call.op->version, attributes = call.attributes,
+                          operands] {
       TypeTable scratch;
       return run_evaluate(*op, version, attributes, operands, 1, scratch)->front();
     };

@@ -78,7 +78,8 @@ class Deduplicator {
     if (size <= sample_bytes) return constant_keys_[id] = content_hash(value);
     const bool in_place = value.is_contiguous() && value.deferred_depth() == 0;
     if (!in_place && size >= limits::deferred_bytes) return std::nullopt;
-    const Tensor head = value.reshaped({value.count()}).sliced(0, 0, sample_bytes / to_signed(element_size(value.dtype())));
+    const Tensor head =
+        value.reshaped({value.count()}).sliced(0, 0, sample_bytes / to_signed(element_size(value.dtype())));
     const std::size_t sample = hash_of(type, content_hash(head));
     const auto [first, is_first] = first_with_sample_.try_emplace(sample, id);
     if (!is_first && !module.is_alive(first->second)) first->second = id;

@@ -33,18 +33,23 @@ class Folder {
     const Call& call = *node.as<Call>();
     const OperatorDefinition* definition = call.op->definition;
     // Users may register evaluators for operators that the context does not know.
-    if (call.attributes.has_references() || (definition != nullptr && node.unchecked) || call.op->version < 0) return false;
+    if (call.attributes.has_references() || (definition != nullptr && node.unchecked) || call.op->version < 0)
+      return false;
     Site site(rewriter, id);
-    if (definition != nullptr && definition->simplify != nullptr && site.commit(definition->simplify(call.attributes, site))) {
+    if (definition != nullptr && definition->simplify != nullptr &&
+        site.commit(definition->simplify(call.attributes, site))) {
       return true;
     }
-    return std::ranges::any_of(call.op->partial_evaluators, [&](const auto& evaluate) { return site.commit(evaluate(site)); });
+    return std::ranges::any_of(call.op->partial_evaluators,
+                               [&](const auto& evaluate) { return site.commit(evaluate(site)); });
   }
 
   static bool take_branch(Rewriter& rewriter, NodeId id) {
     const Type condition = rewriter.module()[rewriter.module().operand(id, 0)].type;
     const auto* prim = condition.as<PrimType>();
-    const Dim value = prim != nullptr ? prim->value : condition.elements() != nullptr ? condition.elements()->front() : Dim();
+    const Dim value = prim != nullptr                   ? prim->value
+                      : condition.elements() != nullptr ? condition.elements()->front()
+                                                        : Dim();
     if (!value.literal()) return false;
     const If branch = *rewriter.module()[id].as<If>();
     rewriter.splice(value == 0 ? branch.else_region : branch.then_region);
@@ -128,7 +133,8 @@ class Folder {
     const Module& module = rewriter.module();
     FoldCost cost{.growth = -evaluator_.bytes_freed_by(rewriter, id)};
     const auto charge = [&](NodeId value, Type type) {
-      const std::int64_t count = type.static_shape() ? element_count(*type.static_shape()).value_or(limits::elements) : 0;
+      const std::int64_t count =
+          type.static_shape() ? element_count(*type.static_shape()).value_or(limits::elements) : 0;
       const std::int64_t bytes = type.dtype() == DType::string ? 2 * count : packed_size(type.dtype(), count);
       cost.growth = saturating_add(cost.growth, bytes + constant_overhead(module, id, module[value].name, type.rank()));
       cost.elements = std::max(cost.elements, count);
@@ -151,7 +157,8 @@ class Folder {
         const auto count = type.static_shape() ? element_count(*type.static_shape()) : std::nullopt;
         return count && *count * to_signed(element_size(type.dtype())) <= options_.max_transient_bytes;
       };
-      if (cost.evaluates && std::ranges::all_of(result_types(module[id].type, module[id].as<Call>()->result_count), fits)) {
+      if (cost.evaluates &&
+          std::ranges::all_of(result_types(module[id].type, module[id].as<Call>()->result_count), fits)) {
         evaluator_.mark_unstored(module, id);
       }
     } else {

@@ -45,7 +45,8 @@ struct FoldOptions {
 
   /// No budgets, and quantized weights fold too.
   static FoldOptions everything() {
-    return {.growth_bytes = unlimited, .work_steps = unlimited, .max_transient_bytes = unlimited, .fold_quantized = true};
+    return {
+        .growth_bytes = unlimited, .work_steps = unlimited, .max_transient_bytes = unlimited, .fold_quantized = true};
   }
 };
 
@@ -78,7 +79,8 @@ inline bool has_oversized_input(const FoldOptions& options, const Module& module
   return std::ranges::any_of(module.operands(id), [&](NodeId operand) {
     if (literal_count(module, operand) <= options.max_input_elements) return false;
     const std::string name = operator_name(module, id);
-    const bool exempt = options.always_fold.empty() ? name == "Transpose" : std::ranges::count(options.always_fold, name) > 0;
+    const bool exempt =
+        options.always_fold.empty() ? name == "Transpose" : std::ranges::count(options.always_fold, name) > 0;
     return !exempt || module.use_count(operand) > 1;
   });
 }

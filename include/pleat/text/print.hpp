@@ -13,13 +13,17 @@ class Printer {
 
   std::string print(FunctionId id) {
     const Function& function = module_[id];
-    const std::string head = str(function.is_public ? "public " : "", flags(function), function.body ? "fn" : function.kernel ? "kernel" : "extern",
+    const std::string head = str(function.is_public ? "public " : "", flags(function),
+                                 function.body     ? "fn"
+                                 : function.kernel ? "kernel"
+                                                   : "extern",
                                  " @", identifier(qualified_name(function)));
     if (function.kernel) return str(head, " ", in_quotes(function.kernel->text()), "\n");
     if (!function.body) return str(head, ": ", types_.show(function.type), "\n");
     const auto import = [](const OpsetImport& opset) { return str(in_quotes(opset.domain), ":", opset.version); };
-    const std::string notes = str(function.opsets.empty() ? "" : str(" opsets(", joined(function.opsets, ", ", import), ")"),
-                                  function.num_input ? str(" num_input(", *function.num_input, ")") : "");
+    const std::string notes =
+        str(function.opsets.empty() ? "" : str(" opsets(", joined(function.opsets, ", ", import), ")"),
+            function.num_input ? str(" num_input(", *function.num_input, ")") : "");
     return str(head, attributes(function.defaults, ""), region(function.body, "", notes), "\n");
   }
 
@@ -66,9 +70,10 @@ class Printer {
       const auto bracketed = [](const auto& items, auto each) { return str("[", joined(items, ", ", each), "]"); };
       const auto graph = [&](RegionId id) { return region(id, indent); };
       const std::string value = visit(
-          attribute.value, [](const std::int64_t& integer) { return str(integer); }, [](const float& real) { return show_real(real); },
-          [](const std::string& text) { return in_quotes(text); }, [](const Tensor& tensor) { return to_string(tensor); },
-          [&](const Type& type) { return types_.show(type); }, [&](const RegionId& id) { return graph(id); },
+          attribute.value, [](const std::int64_t& integer) { return str(integer); },
+          [](const float& real) { return show_real(real); }, [](const std::string& text) { return in_quotes(text); },
+          [](const Tensor& tensor) { return to_string(tensor); }, [&](const Type& type) { return types_.show(type); },
+          [&](const RegionId& id) { return graph(id); },
           [](const Ints& integers) { return str("[", joined(integers, ", "), "]"); },
           [&](const std::vector<float>& reals) { return bracketed(reals, show_real<float>); },
           [&](const std::vector<std::string>& texts) { return bracketed(texts, in_quotes); },
@@ -104,9 +109,12 @@ class Printer {
         [](const OperatorValue& value) { return "operator " + show_operator(*value.op); },
         [&](const Tuple&) { return str("(", list(operands), ")"); },
         [&](const Projection& projection) { return str(list(operands), "[", projection.index, "]"); },
-        [&](const Alias&) { return list(operands); }, [&](const MatchCast&) { return str("match_cast(", list(operands), ")"); },
+        [&](const Alias&) { return list(operands); },
+        [&](const MatchCast&) { return str("match_cast(", list(operands), ")"); },
         [&](const Call& fields) { return call(show_operator(*fields.op), fields, operands); },
-        [&](const Apply& fields) { return call(std::string(name(operands.front())), fields, Span<NodeId>(operands).subspan(1)); },
+        [&](const Apply& fields) {
+          return call(std::string(name(operands.front())), fields, Span<NodeId>(operands).subspan(1));
+        },
         [&](const If& branch) {
           const std::string first = str("if ", list(operands), " then", region(branch.then_region, indent));
           return str(first, " else", region(branch.else_region, indent));
@@ -124,7 +132,9 @@ class Printer {
 }  // namespace detail
 
 /// One function as text. Names are made unique, and large tensors are shown by their type alone.
-inline std::string to_string(const Module& module, FunctionId function) { return detail::Printer(module).print(function); }
+inline std::string to_string(const Module& module, FunctionId function) {
+  return detail::Printer(module).print(function);
+}
 
 /// All functions as text.
 inline std::string to_string(const Module& module) {

@@ -10,7 +10,8 @@ namespace detail {
 inline std::string identifier(std::string_view name) {
   const auto is_letter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; };
   const auto is_plain = [&](char c) { return is_letter(c) || (c >= '0' && c <= '9') || c == '.'; };
-  return !name.empty() && is_letter(name.front()) && std::ranges::all_of(name, is_plain) ? std::string(name) : in_quotes(name);
+  return !name.empty() && is_letter(name.front()) && std::ranges::all_of(name, is_plain) ? std::string(name)
+                                                                                         : in_quotes(name);
 }
 
 template <class T>
@@ -75,7 +76,8 @@ class TypePrinter {
         [&](const OptionalType& optional) { return str("Optional(", show(optional.element), ")"); },
         [&](const FunctionType& function) {
           const std::string parameters = function.parameters ? all(*function.parameters) : "(*)";
-          return str(function.pure ? "" : "impure ", parameters, "->", function.rule != nullptr ? "rule" : show(function.result));
+          return str(function.pure ? "" : "impure ", parameters, "->",
+                     function.rule != nullptr ? "rule" : show(function.result));
         });
   }
 
@@ -96,7 +98,8 @@ class TypePrinter {
     }
     if (const auto& spread = tensor.distribution) {
       const auto axis = [](std::optional<std::int64_t> sharded) { return sharded ? str("S", *sharded) : "R"; };
-      text += str(" over([", joined(spread->mesh_shape), "],[", joined(spread->device_ids), "],[", joined(spread->placement, ",", axis), "])");
+      text += str(" over([", joined(spread->mesh_shape), "],[", joined(spread->device_ids), "],[",
+                  joined(spread->placement, ",", axis), "])");
     }
     return text;
   }
@@ -108,7 +111,9 @@ class TypePrinter {
 inline std::string show_elements(const Tensor& tensor) {
   if (const auto integers = to_ints(tensor)) return joined(*integers);
   const Tensor dense = tensor.dense();
-  const auto show_complex = [](auto value) { return str("(", show_real(value.real()), ",", show_real(value.imag()), ")"); };
+  const auto show_complex = [](auto value) {
+    return str("(", show_real(value.real()), ",", show_real(value.imag()), ")");
+  };
   switch (dense.dtype()) {
     case DType::string: return joined(dense.values<std::string>(), ",", in_quotes);
     case DType::u64: return joined(dense.values<std::uint64_t>());
@@ -119,7 +124,8 @@ inline std::string show_elements(const Tensor& tensor) {
     default: break;
   }
   // Narrow floats are shown by their bits, which needs no kernel.
-  return "bits " + (element_size(dense.dtype()) == 2 ? joined(dense.values<std::uint16_t>()) : joined(dense.values<std::uint8_t>()));
+  return "bits " + (element_size(dense.dtype()) == 2 ? joined(dense.values<std::uint16_t>())
+                                                     : joined(dense.values<std::uint8_t>()));
 }
 
 }  // namespace detail

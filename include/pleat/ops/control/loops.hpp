@@ -20,7 +20,8 @@ struct Loop {
     for (std::size_t i = 0; i < in.result_count(); ++i) {
       // The body may never run. The initial value cannot mention its symbols, so the join also erases them.
       const bool carried = i + 2 < in.size();
-      results.push_back(carried ? join(in.types(), in[i + 2], yielded[i + 1]) : in.types().tensor(yielded[i + 1].dtype()));
+      results.push_back(carried ? join(in.types(), in[i + 2], yielded[i + 1])
+                                : in.types().tensor(yielded[i + 1].dtype()));
     }
     return in.results(results);
   }

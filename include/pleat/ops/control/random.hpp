@@ -79,10 +79,13 @@ struct Dropout {
       .name = "Dropout", .versions = since(7), .inputs = {1, 3}, .outputs = {1, 2}, .effect = Effect::random};
   float ratio = 0.5F;
   std::optional<std::int64_t> seed{};
-  static constexpr auto fields(auto list) { return list(field("ratio", &Dropout::ratio), field("seed", &Dropout::seed)); }
+  static constexpr auto fields(auto list) {
+    return list(field("ratio", &Dropout::ratio), field("seed", &Dropout::seed));
+  }
 
   static Type infer(Inference& in) {
-    return in.results({in.types().like(in[0]), in.types().like(in[0], in.version() < 10 ? in[0].dtype() : DType::boolean)});
+    return in.results(
+        {in.types().like(in[0]), in.types().like(in[0], in.version() < 10 ? in[0].dtype() : DType::boolean)});
   }
 
   static NodeId simplify(Site& site) {

@@ -63,7 +63,8 @@ struct SplitToSequence {
     const NodeId given = site.operand(1);
     if (site.type(given).rank() == 1) return site.value(given) ? to_ints(site.value(given)) : std::nullopt;
     const Type data = site.type(site.operand(0));
-    const auto total = data.has_rank() ? data[wrap_index(axis, data.rank()).value_or(data.rank())].literal() : std::nullopt;
+    const auto total =
+        data.has_rank() ? data[wrap_index(axis, data.rank()).value_or(data.rank())].literal() : std::nullopt;
     const auto chunk = !given ? 1 : site.type(given).rank() == 0 ? site.integer(given) : std::nullopt;
     if (!total || !chunk || *chunk <= 0 || *total / *chunk > limits::sequence_length) return std::nullopt;
     Ints sizes(to_index(*total / *chunk), *chunk);

@@ -3,6 +3,7 @@
 
 #include "pleat/kernels/apply.hpp"
 #include "pleat/kernels/bit_cast.hpp"
+#include "pleat/ops/shape/identity.hpp"
 #include "pleat/ops/tracked_arithmetic.hpp"
 
 namespace pleat::onnx {
@@ -82,6 +83,11 @@ struct Cast {
   Evaluated evaluate(const Evaluation& in) const {
     return detail::evaluate_cast<Delay>(in, saturate != 0, round_mode);
   }
+
+  static NodeId simplify(Site& site) {
+    const DType from = site.type(site.operand(0)).dtype();
+    return from != DType::unknown && from == site.type(site.node()).dtype() ? same_as(site, site.operand(0)) : NodeId();
+  }
 };
 
 /// Converts the elements of the first operand to the type of the second, as Cast does.
@@ -98,6 +104,12 @@ struct CastLike {
   template <class Delay = void>
   Evaluated evaluate(const Evaluation& in) const {
     return detail::evaluate_cast<Delay>(in, saturate != 0, round_mode);
+  }
+
+  NodeId simplify(Site& site) const {
+    const DType target = site.type(site.operand(1)).dtype();
+    if (target == DType::unknown) return {};
+    return site.emit(Cast{static_cast<std::int64_t>(target), saturate, round_mode}, {site.operand(0)});
   }
 };
 

@@ -4,6 +4,7 @@
 #include "pleat/kernels/arithmetic.hpp"
 #include "pleat/kernels/power.hpp"
 #include "pleat/ops/math/elementwise.hpp"
+#include "pleat/ops/shape/identity.hpp"
 
 namespace pleat::onnx {
 namespace detail {
@@ -119,6 +120,12 @@ struct Neg : Arithmetic<Neg, kernels::Negate> {
 struct Abs : Arithmetic<Abs, kernels::Absolute> {
   static constexpr Signature signature = unary("Abs", 1);
   static Dim track(Span<Dim> x) { return x[0] * detail::proved_sign(x[0]); }
+
+  static NodeId simplify(Site& site) {
+    const Dims* elements = site.type(site.operand(0)).elements();
+    const bool unchanged = elements != nullptr && std::ranges::all_of(*elements, provably_nonnegative);
+    return unchanged ? same_as(site, site.operand(0)) : NodeId();
+  }
 };
 
 /// -1, 0 or 1.

@@ -119,7 +119,8 @@ struct Range {
     }
     const auto [start, limit, step] = given;
     const double length = std::ceil(static_cast<double>(limit - start) / step);
-    const bool agreed = length == std::ceil((limit - start) / step) && length == std::ceil((double{limit} - start) / step);
+    const bool agreed =
+        length == std::ceil((limit - start) / step) && length == std::ceil((double{limit} - start) / step);
     if (!agreed || !(std::abs(length) <= static_cast<double>(limits::elements))) return {};
     return static_cast<std::int64_t>(std::max(length, 0.0));
   }
@@ -133,7 +134,8 @@ struct Range {
     const double tolerance = 1e-4 * std::max(std::abs(start), std::abs(only_element<T>(in[1])));
     T value = start;
     for (std::int64_t i = 0; i < result.count(); ++i, value += step) {
-      if (std::abs(start + static_cast<double>(i) * step - value) > tolerance) return decline("runtimes round it differently");
+      if (std::abs(start + static_cast<double>(i) * step - value) > tolerance)
+        return decline("runtimes round it differently");
       result.data<T>()[i] = value;
     }
     return result;

@@ -8,7 +8,8 @@ namespace pleat::onnx {
 
 /// Joins its operands along `axis`.
 struct Concat {
-  static constexpr Signature signature{.name = "Concat", .versions = since(4), .inputs = {1, variadic}, .moves = variadic};
+  static constexpr Signature signature{
+      .name = "Concat", .versions = since(4), .inputs = {1, variadic}, .moves = variadic};
   std::optional<std::int64_t> axis{};
   static constexpr auto fields(auto list) { return list(field("axis", &Concat::axis)); }
 
@@ -64,7 +65,8 @@ struct Split {
   Type infer(Inference& in) const {
     const IntsArgument listed(in, 1, 13, split);
     const std::size_t count = in.result_count();
-    if (num_outputs && (listed.given || *num_outputs != to_signed(count))) return in.invalid("num_outputs does not fit");
+    if (num_outputs && (listed.given || *num_outputs != to_signed(count)))
+      return in.invalid("num_outputs does not fit");
     std::vector<Type> pieces(count, in.types().tensor(in[0].dtype()));
     if (!in[0].has_rank()) return in.results(pieces);
     const auto cut = wrap_index(axis, in[0].rank());

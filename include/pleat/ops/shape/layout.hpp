@@ -53,7 +53,8 @@ struct Tile : IdentityOnEqualShape {
 
   static Type infer(Inference& in) {
     const IntsArgument repeats(in, 1, 0, {});
-    if (!repeats.values) return in[0].has_rank() ? in.types().ranked(in[0].dtype(), in[0].rank()) : in.types().like(in[0]);
+    if (!repeats.values)
+      return in[0].has_rank() ? in.types().ranked(in[0].dtype(), in[0].rank()) : in.types().like(in[0]);
     if (in[0].has_rank() && in[0].rank() != repeats.values->size()) return in.invalid("each axis needs one count");
     Dims dims;
     for (const Dim times : *repeats.values) {
@@ -71,7 +72,8 @@ struct Tile : IdentityOnEqualShape {
     Ints strides;
     for (std::size_t axis = 0; axis < shape.size(); ++axis) {
       const std::int64_t size = in[0].shape()[axis];
-      for (const auto& [length, stride] : {std::pair(shape[axis] / size, std::int64_t{0}), {size, in[0].strides()[axis]}}) {
+      for (const auto& [length, stride] :
+           {std::pair(shape[axis] / size, std::int64_t{0}), {size, in[0].strides()[axis]}}) {
         if (length == 1) continue;
         sizes.push_back(length);
         strides.push_back(stride);

@@ -1,0 +1,13 @@
+find_package(CLI11 REQUIRED)
+
+# The tests link this too, so that the operator set is compiled once.
+add_library(pleat-operators STATIC network_operators.cpp elementwise_operators.cpp data_operators.cpp)
+target_include_directories(pleat-operators PUBLIC .)
+target_link_libraries(pleat-operators PUBLIC pleat::pleat pleat-build-options)
+
+add_executable(pleat-opt main.cpp)
+target_link_libraries(pleat-opt PRIVATE pleat-operators CLI11::CLI11)
+set_target_properties(pleat-opt PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+if(PLEAT_STATIC)
+  target_link_options(pleat-opt PRIVATE -static)
+endif()

@@ -1,0 +1,10 @@
+#include "operators.hpp"
+#include "pleat/ops/control.hpp"
+#include "pleat/ops/image.hpp"
+#include "pleat/ops/indexing.hpp"
+#include "pleat/ops/shape.hpp"
+
+pleat::OperatorTable data_operators() {
+  return pleat::onnx::control_operators + pleat::onnx::image_operators + pleat::onnx::indexing_operators +
+         pleat::onnx::shape_operators;
+}

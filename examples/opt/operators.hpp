@@ -1,0 +1,14 @@
+// The ONNX operator set, compiled once. It is in three files, so that they can compile side by side.
+#pragma once
+
+#include "pleat/ir/operator_set.hpp"
+
+/// The operators that move data or steer control.
+pleat::OperatorTable data_operators();
+/// The elementwise operators and conversions.
+pleat::OperatorTable elementwise_operators();
+/// Reductions, matrix products and the layers of neural networks.
+pleat::OperatorTable network_operators();
+
+/// The same operators as `pleat::onnx::operators`.
+inline pleat::OperatorTable all_operators() { return data_operators() + elementwise_operators() + network_operators(); }

@@ -1,0 +1,10 @@
+// The IR, its analyses, the rewriter and the rules, without any operator. It needs only Boost's headers.
+#pragma once
+
+#include "pleat/analysis/structural.hpp"
+#include "pleat/analysis/verify.hpp"
+#include "pleat/rewrite/pattern.hpp"
+#include "pleat/rules/cse.hpp"
+#include "pleat/rules/dce.hpp"
+#include "pleat/rules/fold.hpp"
+#include "pleat/text/print.hpp"

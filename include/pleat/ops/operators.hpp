@@ -1,0 +1,21 @@
+// The ONNX operator set.
+#pragma once
+
+#include "pleat/ops/control.hpp"
+#include "pleat/ops/conversion.hpp"
+#include "pleat/ops/image.hpp"
+#include "pleat/ops/indexing.hpp"
+#include "pleat/ops/linear.hpp"
+#include "pleat/ops/math.hpp"
+#include "pleat/ops/nn.hpp"
+#include "pleat/ops/reduction.hpp"
+#include "pleat/ops/shape.hpp"
+
+namespace pleat::onnx {
+
+/// Every ONNX operator that pleat knows: `Context context{onnx::operators}`.
+inline constexpr auto operators = shape_operators + control_operators + conversion_operators + math_operators +
+                                  reduction_operators + indexing_operators + image_operators + linear_operators +
+                                  nn_operators;
+
+}  // namespace pleat::onnx

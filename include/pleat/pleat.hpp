@@ -1,0 +1,5 @@
+// All of pleat but .onnx files. It needs Boost's headers and Eigen.
+#pragma once
+
+#include "pleat/core.hpp"
+#include "pleat/ops/operators.hpp"
