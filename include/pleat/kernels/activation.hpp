@@ -20,7 +20,7 @@ struct Relu {
 struct ParametricRelu {
   template <class T>
   T operator()(T x, T slope) const {
-    return x > 0 ? x : Multiply{}(x, slope);
+    return std::less<T>{}(x, 0) ? Multiply{}(x, slope) : x;
   }
 };
 

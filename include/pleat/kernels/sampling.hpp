@@ -51,8 +51,11 @@ struct ResizedAxis {
     const auto steps = static_cast<T>(to - 1);
     switch (alignment) {
       case Alignment::half_pixel: return unscaled(x + half) - half;
-      case Alignment::half_pixel_symmetric:
-        return size / 2 * (1 - (steps + 1) / (scale<T>() * size)) + unscaled(x + half) - half;
+      case Alignment::half_pixel_symmetric: {
+        // Runtimes round only the offset and the scale, and add in double.
+        const T offset = size / 2 * (1 - (steps + 1) / (scale<T>() * size));
+        return static_cast<T>(offset + (x + 0.5) / scale<T>() - 0.5);
+      }
       case Alignment::pytorch_half_pixel: return to > 1 ? unscaled(x + half) - half : 0;
       case Alignment::tf_half_pixel: return unscaled(x + half);
       case Alignment::corners: return to > 1 ? x * (size - 1) / steps : 0;

@@ -42,6 +42,10 @@ bool cast_is_unspecified(const Tensor& source, DType dtype, bool saturate, int v
     });
   }
   if (dtype == DType::f4e2m1) return anywhere([](double x) { return std::isnan(x); });
+  if (dtype == DType::f8e5m2 && !saturate) {
+    // These round up to infinity, but onnxruntime makes them NaN.
+    return anywhere([](double x) { return std::abs(x) >= 61440 && std::abs(x) < 65536; });
+  }
   // Before opset 24 the specification wants NaN here, and onnxruntime saturates.
   const bool disputes_infinity = (dtype == DType::f8e4m3fnuz || dtype == DType::f8e5m2fnuz) && saturate && version < 24;
   return disputes_infinity && anywhere([](double x) { return std::isinf(x); });

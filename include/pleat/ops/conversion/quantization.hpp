@@ -2,7 +2,7 @@
 #pragma once
 
 #include "pleat/kernels/quantization.hpp"
-#include "pleat/ops/common.hpp"
+#include "pleat/ops/conversion/cast.hpp"
 
 namespace pleat::onnx {
 namespace detail {
@@ -15,6 +15,19 @@ constexpr bool is_quantized(DType dtype) {
 // The type that an attribute names, or `otherwise` if it is 0.
 constexpr DType dtype_or(std::int64_t number, DType otherwise) {
   return number != 0 ? dtype_from_number(number) : otherwise;
+}
+
+// True if the specification leaves some element open, or runtimes differ on it.
+template <class Delay = void>
+bool quantization_is_unspecified(const Tensor& quotient, const Tensor& zero_point, bool saturate, int version) {
+  const DType dtype = zero_point.dtype();
+  // Some of onnxruntime's kernels convert to a 32-bit integer before they saturate.
+  if (is_integer(dtype)) return cast_is_unspecified<Delay>(quotient, DType::i32, saturate, version);
+  // For 8-bit floats it never adds the zero point, so -0 stays too.
+  const auto sum_differs = [](float x, float zero) { return zero != 0 || (x == 0 && std::signbit(x)); };
+  return cast_is_unspecified<Delay>(quotient, dtype, saturate, version) ||
+         (info(dtype).bits == 8 &&
+          kernels::any_true(kernels::map<float, float>({quotient, zero_point}, DType::boolean, sum_differs)));
 }
 
 // How the scale and the zero point, operands 1 and 2, lie over the data.
@@ -101,9 +114,7 @@ struct QuantizeLinear {
       return kernels::map<float, float>(operands, type, kernels::Divide{});
     };
     const Tensor quotient = divided_in(DType::f32);
-    const bool has_unsigned_zero = dtype == DType::f8e4m3fnuz || dtype == DType::f8e5m2fnuz;
-    const auto is_open = [=](float x) { return std::isnan(x) || (has_unsigned_zero && std::isinf(x)); };
-    if (kernels::any_true(kernels::map<float>({quotient}, DType::boolean, is_open))) {
+    if (detail::quantization_is_unspecified<Delay>(quotient, zero_point, saturate != 0, in.version())) {
       return decline("an element has no specified value in ", dtype);
     }
     const Tensor result = kernels::quantize<Delay>(quotient, zero_point, saturate != 0);

@@ -114,7 +114,8 @@ struct Resize {
       const bool is_whole =
           static_cast<double>(axis.from) * axis.numerator == static_cast<double>(axis.to) * axis.denominator;
       const bool by_length = how.alignment == kernels::Alignment::corners || how.alignment == kernels::Alignment::crop;
-      if (!is_whole && (by_length || shape == in[0].shape())) return decline("runtimes disagree on a fractional size");
+      const bool is_skipped = antialias == 1 ? axis.from == axis.to : shape == in[0].shape();
+      if (!is_whole && (by_length || is_skipped)) return decline("runtimes disagree on a fractional size");
       if (in.version() < 11 && !how.filter && scale < 1) return decline("this opset does not say how to round");
     }
     return only_result(kernels::resize(in[0], *plan, how));

@@ -12,16 +12,9 @@ struct Relu : Arithmetic<Relu, kernels::Relu> {
   static Dim track(Span<Dim> x) { return maximum(x[0], 0); }
 };
 
-/// Scales negative values by the second operand.
+/// Scales negative values by the second operand. As in onnxruntime, both broadcast.
 struct PRelu : Arithmetic<PRelu, kernels::ParametricRelu> {
   static constexpr Signature signature = binary("PRelu", 1);
-
-  template <class = void>
-  Evaluated evaluate(const Evaluation& in) const {
-    // onnxruntime lets the slope enlarge the result and the specification does not. `infer` holds for both.
-    if (in.shape() != in[0].shape()) return decline("the slope does not broadcast to the operand");
-    return Arithmetic::evaluate(in);
-  }
 };
 
 /// The base of an `Op` of one floating-point operand, whose `function()` makes its kernel from its attributes.
