@@ -3,6 +3,8 @@
 
 #include <doctest/doctest.h>
 
+#include <set>
+
 #include "operators.hpp"
 #include "pleat/core.hpp"
 #include "pleat/ops/math.hpp"

@@ -35,7 +35,8 @@ std::string only_refusal(const pl::Report& report) {
 
 TEST_CASE("F1, F10, F14, F16: a chain folds at once, keeps its name, and is reported") {
   Program p(with_scale());
-  const NodeId sum = p.b.named("sum", p.b.call(ox::Add{}, {p.b.named("a", p.floats({1, 2})), p.b.named("b", p.floats({3}))}));
+  const NodeId sum =
+      p.b.named("sum", p.b.call(ox::Add{}, {p.b.named("a", p.floats({1, 2})), p.b.named("b", p.floats({3}))}));
   p.b.finish({p.b.named("y", p.b.call(Scale{10}, {sum}))});
   const pl::Report report = p.run(pl::fold);
   CHECK(p.folded() == std::vector<float>{40, 50});
@@ -84,7 +85,8 @@ TEST_CASE("the module grows by at most 5% plus 1 KiB, with dying constants credi
   Program p;
   const NodeId weight = p.ramp({100, 100});
   pl::NodeIds results = {weight, p.b.call(ox::Transpose{}, {p.ramp({200, 100})})};
-  for (int i = 0; i < 10; ++i) results.push_back(p.b.call(ox::Expand{}, {p.floats({static_cast<float>(i)}), p.ints({500})}));
+  for (int i = 0; i < 10; ++i)
+    results.push_back(p.b.call(ox::Expand{}, {p.floats({static_cast<float>(i)}), p.ints({500})}));
   results.push_back(p.b.call(ox::Transpose{}, {weight}));
   p.b.finish(results);
   const pl::Report report = p.run(pl::fold);
@@ -143,7 +145,8 @@ TEST_CASE("the options of the fold policy") {
   pl::FoldOptions options;
   SUBCASE("the work budget") {
     p.b.finish({p.b.call(ox::Exp{}, {weight})});
-    CHECK(only_refusal(p.run(pl::fold.with({.work_per_byte = 0, .work_steps = 1199}))) == "Exp: the work budget does not cover it");
+    CHECK(only_refusal(p.run(pl::fold.with({.work_per_byte = 0, .work_steps = 1199}))) ==
+          "Exp: the work budget does not cover it");
     options = {.work_per_byte = 0, .work_steps = 1200};
   }
   SUBCASE("F12: the input limit, and the operators exempt from it") {
@@ -153,16 +156,20 @@ TEST_CASE("the options of the fold policy") {
   }
   SUBCASE("F12: an exempt operator must be the only reader") {
     p.b.finish({p.b.call(ox::Transpose{}, {weight}), weight});
-    CHECK(only_refusal(p.run(pl::fold.with({.growth_bytes = 9999, .max_input_elements = 512}))) == "Transpose: an input is over the limit");
-    options = {.growth_bytes = 9999, .max_input_elements = 512, .should_fold = [](auto&&...) { return pl::Verdict::yes; }};
+    CHECK(only_refusal(p.run(pl::fold.with({.growth_bytes = 9999, .max_input_elements = 512}))) ==
+          "Transpose: an input is over the limit");
+    options = {
+        .growth_bytes = 9999, .max_input_elements = 512, .should_fold = [](auto&&...) { return pl::Verdict::yes; }};
   }
   SUBCASE("F13: the output limit, unless as much dies") {
     p.b.finish({p.b.call(ox::Tile{}, {p.b.call(ox::Neg{}, {weight}), p.ints({1, 2})})});
-    CHECK(only_refusal(p.run(pl::fold.with({.growth_bytes = 9999, .max_output_elements = 100}))) == "Tile: the result is over the limit");
+    CHECK(only_refusal(p.run(pl::fold.with({.growth_bytes = 9999, .max_output_elements = 100}))) ==
+          "Tile: the result is over the limit");
     options = {.growth_bytes = 9999, .max_output_elements = 1200};
   }
   SUBCASE("F14: quantized weights") {
-    p.b.finish({p.b.call(ox::DequantizeLinear{}, {p.b.constant(pl::Tensor::vector<std::int8_t>({4})), p.b.constant(pl::Tensor::scalar(0.5F))})});
+    p.b.finish({p.b.call(ox::DequantizeLinear{}, {p.b.constant(pl::Tensor::vector<std::int8_t>({4})),
+                                                  p.b.constant(pl::Tensor::scalar(0.5F))})});
     CHECK(only_refusal(p.run(pl::fold)) == "DequantizeLinear: quantized values stay quantized");
     options = {.fold_quantized = true};
   }

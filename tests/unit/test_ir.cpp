@@ -18,13 +18,18 @@ void build_everything(Program& p, const char* input_name = "x", float weight = 2
 
   pl::Builder helper(p.module, pl::Function{.name = "flatten"});
   const NodeId matrix = helper.parameter("matrix", p.f32({p.context.dims().symbol("a"), p.context.dims().symbol("b")}));
-  const pl::FunctionId flatten = helper.finish({helper.call(ox::Reshape{}, {matrix, helper.constant(pl::Tensor::vector<std::int64_t>({-1}))})});
+  const pl::FunctionId flatten =
+      helper.finish({helper.call(ox::Reshape{}, {matrix, helper.constant(pl::Tensor::vector<std::int64_t>({-1}))})});
 
   const NodeId x = b.parameter(input_name, p.f32({p.n, 4}));
   const NodeId flag = b.parameter("flag", types.get(pl::PrimType{DType::boolean}));
   const pl::Dim shape = p.context.dims().symbol("s");
   b.parameter("s", types.get(pl::ShapeType{pl::Dims(2), shape}));
-  b.parameter("far", types.get(pl::TensorType{DType::f16, {}, {}, shape, std::make_shared<pl::Device>(pl::Device{"cuda", 1, "global"}),
+  b.parameter("far", types.get(pl::TensorType{DType::f16,
+                                              {},
+                                              {},
+                                              shape,
+                                              std::make_shared<pl::Device>(pl::Device{"cuda", 1, "global"}),
                                               std::make_shared<pl::Distribution>(pl::Distribution{{2}, {0, 1}, {0}})}));
   b.set_dataflow(true);
   const NodeId scaled = b.named("scaled", b.call(ox::Mul{}, {x, p.floats({weight})}));
@@ -32,10 +37,15 @@ void build_everything(Program& p, const char* input_name = "x", float weight = 2
   b.set_dataflow(false);
   const NodeId cast = b.named("cast", b.add(pl::MatchCast{p.f32({p.context.dims().symbol("k")})}, {flat}));
   const NodeId pair = b.tuple({b.add(pl::ShapeLiteral{{p.n * 2}}), b.add(pl::Scalar{DType::i64, p.n + 1})});
-  const NodeId loop = b.lambda(
-      [&](NodeId self) { return b.apply(self, {b.parameter("v", p.f32({3}))}); }, {std::vector{p.f32({3})}, p.f32({3})});
-  b.apply(b.add(pl::External{"print", opaque}), {b.add(pl::Alias{}, {cast}), loop, b.add(pl::OperatorValue{&p.context.find<ox::Neg>()})});
-  const NodeId chosen = b.branch(flag, [&] { return scaled; }, [&] { return b.call(ox::Concat{1}, {x, x}); });
+  const NodeId loop = b.lambda([&](NodeId self) { return b.apply(self, {b.parameter("v", p.f32({3}))}); },
+                               {std::vector{p.f32({3})}, p.f32({3})});
+  b.apply(b.add(pl::External{"print", opaque}),
+          {b.add(pl::Alias{}, {cast}), loop, b.add(pl::OperatorValue{&p.context.find<ox::Neg>()})});
+  const NodeId chosen = b.branch(
+      flag, [&] { return scaled; },
+      [&] {
+        return b.call(ox::Concat{1}, {x, x});
+      });
   b.finish({b.tuple({b.named("chosen", chosen), b.project(pair, 1)})});
 }
 
@@ -62,9 +72,10 @@ TEST_CASE("R1-R9: the IR holds every kind of function, node and type, and infers
   CHECK(to_string(p.module[p.b.function()].type.as<pl::FunctionType>()->result) == "(f32[n,?], Prim(i64=n+1))");
 
   const std::string text = to_string(p.module);
-  for (const char* part : {"public impure fn @main(%x: f32[n,4], %flag: Prim(bool), %s: Shape[?,?] as s", "num_input(1)",
-                           "f16[*] shaped s on(\"cuda\",1,\"global\") over([2],[0,1],[S0])", "  dataflow {\n",
-                           "%cast: f32[k] = match_cast(%flat)", "shape(2*n)", "kernel @square", "impure extern @log"}) {
+  for (const char* part :
+       {"public impure fn @main(%x: f32[n,4], %flag: Prim(bool), %s: Shape[?,?] as s", "num_input(1)",
+        "f16[*] shaped s on(\"cuda\",1,\"global\") over([2],[0,1],[S0])", "  dataflow {\n",
+        "%cast: f32[k] = match_cast(%flat)", "shape(2*n)", "kernel @square", "impure extern @log"}) {
     CHECK_MESSAGE(mentions(text, part), part, " is not in\n", text);
   }
 }
@@ -72,7 +83,7 @@ TEST_CASE("R1-R9: the IR holds every kind of function, node and type, and infers
 TEST_CASE("the printer makes names unique and keeps users' text inert") {
   Program p;
   const NodeId x = p.b.parameter("a\"\n}", p.f32({p.n}));
-  const NodeId first = p.b.named("y", p.b.call(ox::LeakyRelu{.alpha = 2}, {x}));
+  const NodeId first = p.b.named("y", p.b.call(ox::LeakyRelu{{}, 2}, {x}));
   p.b.finish({p.b.named("y", p.b.call(ox::Add{}, {first, p.b.named("k", p.floats({1.5F}))}))});
   CHECK(to_string(p.module) == R"(public fn @main(%"a\"\x0a}": f32[n]) opsets("":27) {
   %y: f32[n] = LeakyRelu<alpha=2.0>(%"a\"\x0a}")
@@ -174,7 +185,11 @@ TEST_CASE("the builder refuses an invalid call by name and adds nothing") {
   CHECK(error_of([&] { p.b.call(ox::Add{}, {x, y}); }) == "cannot add Add: sizes 2 and 3 do not broadcast");
   CHECK(error_of([&] { p.b.call(ox::Add{}, {x}); }) == "cannot add Add: operand 1 is missing");
   CHECK(mentions(error_of([&] { p.b.project(x, 0); }), "no field 0"));
-  CHECK(mentions(error_of([&] { p.b.branch(x, [&] { return x; }, [&] { return y; }); }), "not one boolean"));
+  CHECK(mentions(error_of([&] {
+                   p.b.branch(
+                       x, [&] { return x; }, [&] { return y; });
+                 }),
+                 "not one boolean"));
   p.b.finish({x});
   CHECK(p.module.nodes(p.b.region()).size() == 3);
   CHECK_FALSE(pl::find_defect(p.module));

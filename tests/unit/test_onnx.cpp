@@ -31,8 +31,9 @@ TEST_CASE("a built module is written and read back") {
 
   const NodeId x = p.b.parameter("x", p.f32({p.n}));
   const NodeId flag = p.b.parameter("x", p.context.types().tensor(DType::boolean, {}), pl::Tensor::scalar(true));
-  const NodeId chosen = p.b.branch(flag, [&] { return p.b.call(ox::LeakyRelu{.alpha = 3}, {x}); },
-                                   [&] { return p.b.call(ox::ConstantOfShape{pl::Tensor::vector<float>({2})}, {p.b.call(ox::Shape{}, {x})}); });
+  const NodeId chosen = p.b.branch(
+      flag, [&] { return p.b.call(ox::LeakyRelu{{}, 3}, {x}); },
+      [&] { return p.b.call(ox::ConstantOfShape{pl::Tensor::vector<float>({2})}, {p.b.call(ox::Shape{}, {x})}); });
   p.b.finish({p.b.project(p.b.apply(function, {chosen}, 2), 1)});
   const std::string bytes = ox::serialize(p.module);
   const pl::Module loaded = ox::parse(p.context, bytes);
@@ -58,7 +59,8 @@ TEST_CASE("weights are read in place, and outlive their module") {
   pl::Tensor weight;
   {
     const pl::Module loaded = ox::load(p.context, folder.path / "m.onnx");
-    for_each_node(loaded, [&](NodeId id) { weight = loaded[id].name == "w" ? pl::constant_value(loaded, id) : weight; });
+    for_each_node(loaded,
+                  [&](NodeId id) { weight = loaded[id].name == "w" ? pl::constant_value(loaded, id) : weight; });
   }
   // A copy would not see the file change.
   std::fstream file(folder.path / "m.onnx", std::ios::in | std::ios::out | std::ios::binary);

@@ -27,7 +27,8 @@ TEST_CASE("a user's rules compose with the built-in ones") {
   const NodeId input = p.b.parameter("x", p.f32({p.n}));
   const NodeId hidden = p.b.call(ox::Identity{}, {p.b.call(ox::Neg{}, {input})});
   p.b.call(ox::Sin{}, {input});
-  p.b.finish({p.b.call(ox::Add{}, {p.b.call(ox::Exp{}, {p.b.call(ox::Neg{}, {hidden})}), p.b.call(ox::Exp{}, {input})})});
+  p.b.finish(
+      {p.b.call(ox::Add{}, {p.b.call(ox::Exp{}, {p.b.call(ox::Neg{}, {hidden})}), p.b.call(ox::Exp{}, {input})})});
   SUBCASE("fixpoint lets each enable the next") {
     const pl::Report report = p.run(pl::fixpoint(pl::cse | double_negation | pl::fold | pl::dce));
     CHECK(p.counts() == Counts{{"Add", 1}, {"Exp", 1}});
@@ -55,12 +56,14 @@ TEST_CASE("a rule is tried again when something two levels below its root change
   // The first rule fires only once the second result has been looked at, which is after the Exp.
   const auto late = pl::rule("late", [&](pl::Rewriter& rewriter, NodeId id) {
     const NodeId sine = rewriter.module().operand(inner, 0);
-    if (rewriter.module()[id].as<pl::Return>() == nullptr || !pl::as_call<ox::Sin>(rewriter.module(), sine)) return false;
+    if (rewriter.module()[id].as<pl::Return>() == nullptr || !pl::as_call<ox::Sin>(rewriter.module(), sine))
+      return false;
     rewriter.focus(sine);
     rewriter.replace(sine, rewriter.call(ox::Cos{}, {input}));
     return true;
   });
-  const auto deep = pl::rule("deep", op<ox::Exp>(op<ox::Neg>(op<ox::Abs>(op<ox::Cos>(x)))), [](auto& m) { return m[x]; });
+  const auto deep =
+      pl::rule("deep", op<ox::Exp>(op<ox::Neg>(op<ox::Abs>(op<ox::Cos>(x)))), [](auto& m) { return m[x]; });
   CHECK(p.run(pl::fixpoint(late | deep)).fired == Counts{{"deep", 1}, {"late", 1}});
 }
 
@@ -127,14 +130,17 @@ TEST_CASE("a replacement that is not valid in the opset is dropped") {
   Program p;
   p.module.edit(p.b.function()).opsets = {{"", 13}};
   build_negations(p);
-  CHECK_FALSE(p.run(pl::rule("too-new", op<ox::Exp>(x), [](auto& m) { return m.emit(ox::Neg{}, {m.emit(ox::Gelu{}, {m[x]})}); })));
+  CHECK_FALSE(p.run(
+      pl::rule("too-new", op<ox::Exp>(x), [](auto& m) { return m.emit(ox::Neg{}, {m.emit(ox::Gelu{}, {m[x]})}); })));
   CHECK(p.counts() == Counts{{"Add", 1}, {"Exp", 1}, {"Neg", 3}});
 }
 
 TEST_CASE("a rule that never settles is stopped, and the report says so") {
   Program p;
   build_negations(p);
-  const pl::Report report = p.run(pl::rule("swap", op<ox::Add>(x, y), [](auto& m) { return m.emit(ox::Add{}, {m[y], m[x]}); }));
+  const pl::Report report = p.run(pl::rule("swap", op<ox::Add>(x, y), [](auto& m) {
+    return m.emit(ox::Add{}, {m[y], m[x]});
+  }));
   CHECK_FALSE(report.converged);
   CHECK(p.counts().at("Add") == 1);
 }
@@ -166,8 +172,14 @@ TEST_CASE("D5: dce keeps impure calls, match-casts and pinned nodes, and removes
   p.b.call(ox::Exp{}, {p.b.call(ox::Exp{}, {input})});
   p.b.add(pl::MatchCast{p.f32({3})}, {p.b.call(ox::Abs{}, {input})});
   p.module.edit(p.b.call(ox::Tan{}, {input})).pinned = true;
-  p.b.branch(flag, [&] { return p.b.call(ox::Sin{}, {input}); }, [&] { return input; });
-  p.b.branch(flag, [&] { return effect(input); }, [&] { p.b.call(ox::Cos{}, {input}); return input; });
+  p.b.branch(
+      flag, [&] { return p.b.call(ox::Sin{}, {input}); }, [&] { return input; });
+  p.b.branch(
+      flag, [&] { return effect(input); },
+      [&] {
+        p.b.call(ox::Cos{}, {input});
+        return input;
+      });
   p.b.lambda([&](NodeId self) { return p.b.apply(self, {}); });
   p.b.finish({input});
   p.run(pl::dce);

@@ -56,8 +56,9 @@ struct Generator {
     const Sampled a = expression(depth - 1);
     const Sampled b = expression(depth - 1);
     const std::size_t operation = random() % 8;
-    const std::array results{a.dim + b.dim, a.dim - b.dim, a.dim * b.dim, floor_div(a.dim, b.dim),
-                             floor_mod(a.dim, b.dim), minimum(a.dim, b.dim), maximum(a.dim, b.dim), broadcast(a.dim, b.dim)};
+    const std::array results{a.dim + b.dim,           a.dim - b.dim,           a.dim * b.dim,
+                             floor_div(a.dim, b.dim), floor_mod(a.dim, b.dim), minimum(a.dim, b.dim),
+                             maximum(a.dim, b.dim),   broadcast(a.dim, b.dim)};
     Sampled made{results[operation], {}};
     for (std::size_t i = 0; i < a.values.size(); ++i) {
       made.values.push_back(a.values[i] && b.values[i] ? naive(operation, *a.values[i], *b.values[i]) : std::nullopt);

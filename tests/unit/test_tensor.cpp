@@ -84,7 +84,8 @@ TEST_CASE("transposed and sliced views hold what index arithmetic says") {
 TEST_CASE("views share their storage") {
   const std::array<float, 6> host{1, 2, 3, 4, 5, 6};
   const Tensor borrowed = Tensor::borrow(DType::f32, {2, 3}, host.data());
-  for (const Tensor& view : {borrowed.reshaped({3, 2}), borrowed.transposed({1, 0}), borrowed.broadcast_to({5, 2, 3}), borrowed.dense()}) {
+  for (const Tensor& view :
+       {borrowed.reshaped({3, 2}), borrowed.transposed({1, 0}), borrowed.broadcast_to({5, 2, 3}), borrowed.dense()}) {
     CHECK(static_cast<const void*>(view.address()) == host.data());
   }
   CHECK(static_cast<const void*>(borrowed.sliced(0, 1, 1).address()) == &host[3]);

@@ -47,7 +47,7 @@ struct Signature {
   /// Its two operands may be swapped. Patterns try both orders.
   bool commutative = false;
   /// Each result element depends only on the operand elements that broadcast to its place, and whether evaluation
-  /// succeeds on floating-point operands depends only on their types. Large results are then deferred.
+  /// succeeds from `is_wide_float` operands to such a result depends only on their types. Large ones are deferred.
   bool elementwise = false;
   /// The shape of a result depends on the operands' values, so `infer` may leave it open even for constants.
   bool data_dependent = false;

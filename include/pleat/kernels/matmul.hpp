@@ -1,7 +1,7 @@
 // The matrix product.
 #pragma once
 
-#include <Eigen/Core>
+#include "pleat/kernels/eigen.hpp"
 
 #include "pleat/kernels/carrier.hpp"
 #include "pleat/tensor/tensor.hpp"

@@ -1,9 +1,9 @@
 // Reductions along any set of axes.
 #pragma once
 
-#include <Eigen/Core>
 #include <cmath>
 #include <limits>
+#include "pleat/kernels/eigen.hpp"
 
 #include "pleat/kernels/carrier.hpp"
 #include "pleat/kernels/cast.hpp"

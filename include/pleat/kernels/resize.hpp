@@ -1,7 +1,7 @@
 // Resizing a tensor, one axis at a time.
 #pragma once
 
-#include <Eigen/Core>
+#include "pleat/kernels/eigen.hpp"
 
 #include "pleat/kernels/finite.hpp"
 #include "pleat/kernels/places.hpp"

@@ -1,8 +1,7 @@
 // Transcendental functions, as function objects for `apply`.
 #pragma once
 
-#include <Eigen/Core>
-#include <unsupported/Eigen/SpecialFunctions>
+#include "pleat/kernels/eigen.hpp"
 
 #include "pleat/kernels/apply.hpp"
 

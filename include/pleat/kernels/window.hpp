@@ -1,7 +1,7 @@
 // The sliding window that convolutions and pools share.
 #pragma once
 
-#include <Eigen/Core>
+#include "pleat/kernels/eigen.hpp"
 
 #include "pleat/tensor/tensor.hpp"
 

@@ -26,6 +26,13 @@ inline std::optional<Ints> wrap_axes(Span<std::int64_t> axes, std::size_t rank) 
   return wrapped;
 }
 
+/// The axes `[first, last)`.
+inline Ints axes_between(std::size_t first, std::size_t last) {
+  Ints axes;
+  for (std::size_t axis = first; axis < last; ++axis) axes.push_back(to_signed(axis));
+  return axes;
+}
+
 /// The element type of operands `[first, last)`, as far as known. The call is invalid if they differ.
 inline DType common_dtype(Inference& in, std::size_t first = 0, std::size_t last = variadic) {
   DType common = DType::unknown;

@@ -105,13 +105,6 @@ struct Composite {
   }
 };
 
-/// The axes `[first, last)`.
-inline Ints axes_between(std::size_t first, std::size_t last) {
-  Ints axes;
-  for (std::size_t axis = first; axis < last; ++axis) axes.push_back(to_signed(axis));
-  return axes;
-}
-
 /// The `work` of a call that takes `steps` for each element of its first result.
 inline std::int64_t work_per_element(const Evaluation& in, Dim steps) {
   return (in.type().count() * steps).literal().value_or(INT64_MAX);

@@ -1,4 +1,4 @@
-// Checks of single operands and attributes, for the reduction, indexing and image operators.
+// Checks of operands and attributes.
 #pragma once
 
 #include "pleat/ops/common.hpp"
@@ -15,18 +15,6 @@ std::optional<Enum> named_case(std::string_view name, Span<std::string_view> nam
   return found != names.end() ? std::optional(static_cast<Enum>(found - names.begin())) : std::nullopt;
 }
 
-/// The axes from 0 to `rank - 1`.
-inline Ints all_axes(std::size_t rank) {
-  Ints axes(rank);
-  std::iota(axes.begin(), axes.end(), 0);
-  return axes;
-}
-
-/// True for integers of at least 8 bits and floats of at least 16.
-constexpr bool is_plain_real(DType dtype) {
-  return is_floating(dtype) ? info(dtype).bits >= 16 : is_integer(dtype) && !is_sub_byte(dtype);
-}
-
 /// The elements of a short f32 or f64 tensor; nothing for an absent tensor or any other.
 inline std::optional<std::vector<double>> short_reals(const Tensor& tensor) {
   if (!tensor || tensor.count() > to_signed(2 * limits::rank)) return std::nullopt;
@@ -36,11 +24,20 @@ inline std::optional<std::vector<double>> short_reals(const Tensor& tensor) {
   return std::nullopt;
 }
 
-/// Makes the call invalid if operand `i` is known not to be `is_plain_real`.
-inline void require_real(Inference& in, std::size_t i) {
-  const DType dtype = in[i].dtype();
-  if (dtype != DType::unknown && !is_plain_real(dtype)) in.invalid("operand ", i, " cannot hold ", dtype);
+/// The `common_dtype` of operands `[first, last)`. The call is invalid unless it is unknown or `accepted`.
+inline DType operand_dtype(Inference& in, bool (*accepted)(DType), std::size_t first = 0, std::size_t last = variadic) {
+  const DType dtype = common_dtype(in, first, last);
+  if (dtype != DType::unknown && !accepted(dtype)) in.invalid("it does not take operands of type ", dtype);
+  return dtype;
 }
+
+/// The element type of operands `[first, last)`, as far as known. The call is invalid unless it is one type of floats.
+inline DType float_dtype(Inference& in, std::size_t first = 0, std::size_t last = variadic) {
+  return operand_dtype(in, is_wide_float, first, last);
+}
+
+/// Makes the call invalid if operand `i` is known not to hold numbers.
+inline void require_real(Inference& in, std::size_t i) { operand_dtype(in, is_number, i, i + 1); }
 
 /// Makes the call invalid if operand `i` is known not to hold `dtype`.
 inline void require_element_type(Inference& in, std::size_t i, DType dtype) {
@@ -55,6 +52,28 @@ inline void require_rank_of(Inference& in, std::size_t i, std::size_t rank) {
 /// Makes the call invalid if operand `i` is known not to have `count` elements.
 inline void require_count(Inference& in, std::size_t i, std::int64_t count) {
   if (provably_different(in[i].count(), count)) in.invalid("operand ", i, " must have ", count, " element(s)");
+}
+
+/// Makes the call invalid if operand `i` is known to have fewer than `rank` axes.
+inline void require_rank_from(Inference& in, std::size_t i, std::size_t rank) {
+  if (in[i].has_rank() && in[i].rank() < rank) in.invalid("operand ", i, " must have at least ", rank, " axes");
+}
+
+/// Makes the call invalid if operand `i` is known not to be a vector of `length` elements.
+inline void require_vector(Inference& in, std::size_t i, Dim length) {
+  require_rank_of(in, i, 1);
+  unify(in, in[i][0], length);
+}
+
+/// Makes the call invalid if operand `i` is known not to broadcast to the shape of `target` without enlarging it.
+inline void require_broadcast_to(Inference& in, std::size_t i, Type target) {
+  if (!target.has_rank()) return;
+  bool fits = in[i].rank() <= target.rank();
+  for (std::size_t axis = 0; fits && axis < in[i].rank(); ++axis) {
+    const Dim dim = in[i][axis];
+    fits = !provably_different(dim, 1) || !provably_different(dim, target[target.rank() - in[i].rank() + axis]);
+  }
+  if (!fits) in.invalid("operand ", i, " does not broadcast to the result");
 }
 
 /// A kernel's one result, or its failure.

@@ -16,6 +16,8 @@ using Captures = std::array<NodeId, 8>;
 template <std::size_t Slot>
 struct Capture {
   static_assert(Slot < std::tuple_size_v<Captures>, "pleat: a pattern has at most 8 captures");
+  /// The levels of calls that it looks through.
+  static constexpr int depth = 0;
 
   /// True if `id` matches and `rest(captures)` is true.
   template <class Rest>
@@ -37,6 +39,8 @@ inline constexpr Capture<3> w;
 /// The result of `both`.
 template <class First, class Second>
 struct BothPattern {
+  /// The levels of calls that it looks through.
+  static constexpr int depth = std::max(First::depth, Second::depth);
   First first;
   Second second;
 
@@ -56,6 +60,8 @@ constexpr BothPattern<First, Second> both(First first, Second second) {
 /// The result of `where`.
 template <class Test>
 struct TestPattern {
+  /// The levels of calls that it looks through.
+  static constexpr int depth = 0;
   Test test;
 
   /// True if `id` matches and `rest(captures)` is true.
@@ -86,6 +92,8 @@ constexpr auto single_use(Inner inner) {
 /// The result of `op`.
 template <class Op, class... Operands>
 struct CallPattern {
+  /// The levels of calls that it looks through.
+  static constexpr int depth = 1 + std::max({0, Operands::depth...});
   std::tuple<Operands...> operands;
 
   /// True if `id` matches and `rest(captures)` is true.
@@ -159,6 +167,7 @@ struct PatternRule : Rule<PatternRule<Action, Op, Operands...>> {
       });
     };
     table.add(name, attempt, &Op::signature);
+    table.look_through(decltype(pattern)::depth);
   }
 };
 

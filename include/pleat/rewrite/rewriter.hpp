@@ -32,6 +32,7 @@ class Rewriter : public Builder {
   explicit Rewriter(Module& module, Listener* listener = nullptr) : Builder(module), listener_(listener) {
     for_each_node(module, [&](NodeId id) {
       charge(id);
+      note_mention(id);
       ++node_count_;
     });
     report_.bytes_before = report_.bytes_after;
@@ -140,6 +141,8 @@ class Rewriter : public Builder {
       if (module()[id].body) worklist_.push_region(module(), module()[id].body);
     }
   }
+  /// Says that rules look through this many levels of operands, so that a change queues users that far up.
+  void set_reach(int levels) { reach_ = static_cast<std::uint8_t>(levels); }
   /// Queues one node.
   void queue(NodeId id) { worklist_.push(id); }
   /// Ends the last step and returns the next queued node, with its type fresh and in focus; none at the end.
@@ -148,6 +151,9 @@ class Rewriter : public Builder {
     while (const NodeId id = worklist_.pop()) {
       if (!module().is_alive(id)) continue;
       if (std::exchange(states_[id].stale, false)) refresh(id);
+      if (const int reach = std::exchange(states_[id].reach, 0); reach > 1) {
+        for (const NodeId user : module().users(id)) queue_with_users(user, reach - 1);
+      }
       place_before(id);
       return id;
     }
@@ -163,7 +169,7 @@ class Rewriter : public Builder {
       if (is_dead(module(), id)) {
         erase(id);
       } else if (module().use_count(id) == 1) {
-        worklist_.push(module().users(id).front());
+        queue_with_users(module().users(id).front(), reach_);
       }
     }
     for (std::uint32_t index = module().node_limit(); index > first_new_; --index) {
@@ -204,9 +210,16 @@ class Rewriter : public Builder {
     std::int64_t bytes = 0;
     // An operand has changed since its type was inferred.
     bool stale = false;
+    // How many levels of nodes, from this one up through its users, have yet to see a change.
+    std::uint8_t reach = 0;
   };
 
+  void note_mention(NodeId id) {
+    if (const auto* global = module()[id].as<Global>()) mentions_[global->function].push_back(id);
+  }
+
   void added(NodeId id) override {
+    note_mention(id);
     if (listener_ != nullptr) listener_->added(module(), id);
   }
 
@@ -219,6 +232,11 @@ class Rewriter : public Builder {
 
   void touch(NodeId id, bool stale) {
     states_[id].stale |= stale;
+    queue_with_users(id, reach_);
+  }
+
+  void queue_with_users(NodeId id, int reach) {
+    states_[id].reach = std::max(states_[id].reach, static_cast<std::uint8_t>(reach));
     worklist_.push(id);
   }
 
@@ -230,8 +248,16 @@ class Rewriter : public Builder {
 
   void retyped(NodeId id) {
     for (const NodeId user : module().users(id)) touch(user, true);
-    const NodeId owner = module()[module().region_of(id)].owner;
-    if (owner && module()[id].as<Return>() != nullptr) touch(owner, true);
+    if (module()[id].as<Return>() == nullptr) return;
+    const Region& region = module()[module().region_of(id)];
+    region.owner ? touch(region.owner, true) : retype_function(region.function);
+  }
+
+  void retype_function(FunctionId id) {
+    Function& function = edited().edit(id);
+    const Type old = std::exchange(function.type, function_type(module(), function.body, function.pure));
+    if (function.type == old) return;
+    for (const NodeId mention : mentions_[id]) touch(mention, true);
   }
 
   void inherit_name(NodeId from, NodeId to) {
@@ -253,6 +279,8 @@ class Rewriter : public Builder {
   Worklist worklist_;
   SideTable<NodeId, State> states_;
   std::vector<NodeId> orphans_;
+  SideTable<FunctionId, std::vector<NodeId>> mentions_;
+  std::uint8_t reach_ = 1;
   std::uint32_t first_new_ = 0;
   std::int64_t node_count_ = 0;
   std::int64_t edits_ = 0;

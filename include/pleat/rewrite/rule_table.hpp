@@ -20,11 +20,14 @@ class RuleTable {
     add(name, std::move(function));
     entries_.back().early = true;
   }
+  /// Says that some rule looks through this many levels of calls, its root included.
+  void look_through(int levels) { reach_ = std::max(reach_, levels); }
   /// Adds an action for when the worklist runs dry. It may queue nodes again.
   void add_when_idle(std::function<void(Rewriter&)> action) { idle_actions_.push_back(std::move(action)); }
 
   /// Applies the rules until none fires, or until they have fired far more often than the module has nodes.
   void run(Rewriter& rewriter) {
+    rewriter.set_reach(reach_);
     run_early(rewriter);
     rewriter.queue_all();
     std::int64_t allowance = 64 * rewriter.initial_node_count() + 16 * limits::sequence_length;
@@ -96,6 +99,7 @@ class RuleTable {
     return list;
   }
 
+  int reach_ = 1;
   std::vector<Entry> entries_;
   std::vector<std::function<void(Rewriter&)>> idle_actions_;
   std::vector<std::optional<std::vector<Entry*>>> by_operator_;

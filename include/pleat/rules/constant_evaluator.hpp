@@ -116,11 +116,12 @@ class ConstantEvaluator {
       work = saturating_add(work, result.count().literal().value_or(0));
       is_static = is_static && result.static_shape() && element_count(*result.static_shape());
     }
-    // An operator that only moves elements reads no more than it writes.
-    if (op.signature.moves > 0) return work;
     SmallVector<Tensor> shapes;
     for (const NodeId operand : module.operands(id)) {
-      work = saturating_add(work, literal_count(module, operand));
+      // An operator that only moves elements reads no more than it writes, but a deferred operand is computed whole.
+      const Tensor stored = constant_value(module, operand);
+      const int passes = (op.signature.moves > 0 ? 0 : 1) + (stored ? stored.deferred_depth() : 0);
+      work = saturating_add(work, literal_count(module, operand) * passes);
       if (op.work != nullptr) shapes.push_back(operand ? stand_in(module, operand) : Tensor());
     }
     if (op.work == nullptr || (!is_static && !op.signature.data_dependent)) return work;
@@ -131,7 +132,8 @@ class ConstantEvaluator {
   // An unstored operand is not computed just to be measured.
   static Tensor stand_in(const Module& module, NodeId id) {
     const Type type = module[id].type;
-    return is_at_hand(module, id) ? value_at_hand(module, id) : Tensor::unreadable(type.dtype(), *type.static_shape());
+    if (is_at_hand(module, id)) return value_at_hand(module, id);
+    return NewTensor::zeros(type.dtype(), {}).broadcast_to(*type.static_shape());
   }
 
   static Evaluated run(const Module& module, NodeId id, const SmallVector<Tensor>& operands) {
@@ -144,13 +146,13 @@ class ConstantEvaluator {
   static Tensor defer(const Module& module, NodeId id, const SmallVector<Tensor>& operands) {
     const Call& call = *module[id].as<Call>();
     const Type type = module[id].type;
-    if (!call.op->definition->signature.elementwise || !is_floating(type.dtype())) return {};
+    if (!call.op->definition->signature.elementwise || !is_wide_float(type.dtype())) return {};
     const auto shape = type.static_shape();
     if (!shape || packed_size(type.dtype(), element_count(*shape).value_or(0)) < limits::deferred_bytes) return {};
     int depth = 1;
     SmallVector<Tensor> samples;
     for (const Tensor& operand : operands) {
-      if (operand && !is_floating(operand.dtype())) return {};
+      if (operand && !is_wide_float(operand.dtype())) return {};
       depth = std::max(depth, operand ? operand.deferred_depth() + 1 : 0);
       samples.push_back(operand ? NewTensor::zeros(operand.dtype(), {}) : Tensor());
     }

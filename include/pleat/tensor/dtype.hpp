@@ -111,6 +111,18 @@ constexpr bool is_integer(DType dtype) {
 /// True for the types that files pack several to a byte.
 constexpr bool is_sub_byte(DType dtype) { return info(dtype).bits == 2 || info(dtype).bits == 4; }
 
+/// True for the floating-point types that operators compute in: those of 16 bits or more.
+constexpr bool is_wide_float(DType dtype) { return is_floating(dtype) && info(dtype).bits >= 16; }
+
+/// True for the integer types that operators compute in: those of whole bytes.
+constexpr bool is_wide_integer(DType dtype) { return is_integer(dtype) && !is_sub_byte(dtype); }
+
+/// True for all types that operators compute in.
+constexpr bool is_number(DType dtype) { return is_wide_float(dtype) || is_wide_integer(dtype); }
+
+/// True for bool.
+constexpr bool is_boolean(DType dtype) { return dtype == DType::boolean; }
+
 /// Bytes that an element takes in a dense tensor. Sub-byte types take one (signed ones sign-extended).
 constexpr std::size_t element_size(DType dtype) {
   return dtype == DType::string ? sizeof(std::string) : static_cast<std::size_t>(info(dtype).bits + 7) / 8;

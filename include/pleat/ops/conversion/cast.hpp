@@ -70,7 +70,7 @@ Evaluated evaluate_cast(const Evaluation& in, bool saturate, std::string_view ro
 
 /// Converts the elements to the type `to`. `saturate` applies to 8-bit floats, and `round_mode` to f8e8m0.
 struct Cast {
-  static constexpr Signature signature{.name = "Cast", .versions = since(1)};
+  static constexpr Signature signature{.name = "Cast", .versions = since(1), .elementwise = true};
   std::optional<std::int64_t> to{};
   std::int64_t saturate = 1;
   std::string round_mode = "up";

@@ -67,7 +67,7 @@ struct RoiAlign {
 
   Type infer(Inference& in) const {
     const DType dtype = common_dtype(in, 0, 2);
-    if (dtype != DType::unknown && !(is_floating(dtype) && is_plain_real(dtype))) {
+    if (dtype != DType::unknown && !(is_floating(dtype) && is_number(dtype))) {
       return in.invalid("it cannot pool ", dtype);
     }
     if (sampling_ratio < 0) return in.invalid("sampling_ratio is negative");

@@ -131,7 +131,7 @@ struct Resize {
   }
 
   std::optional<Ints> resized_axes(std::size_t rank) const {
-    if (!axes) return all_axes(rank);
+    if (!axes) return axes_between(0, rank);
     return axes->empty() ? std::nullopt : wrap_axes(*axes, rank);
   }
 

@@ -32,7 +32,7 @@ struct Pad {
     require_indices(in, 1);
     require_indices(in, 3);
     if (!in[0].has_rank()) return in.types().tensor(in[0].dtype());
-    const std::optional<Ints> listed = in.has(3) ? in.ints(3) : all_axes(in[0].rank());
+    const std::optional<Ints> listed = in.has(3) ? in.ints(3) : axes_between(0, in[0].rank());
     const std::optional<Ints> axes = listed ? wrap_axes(*listed, in[0].rank()) : std::nullopt;
     if (!axes) return in.types().ranked(in[0].dtype(), in[0].rank());
     const Dims widths = pads ? to<Dims>(*pads) : in.elements(1).value_or(Dims(2 * axes->size()));
@@ -54,7 +54,7 @@ struct Pad {
     if (border() == kernels::Border::constant && (fill.count() != 1 || (dtype == DType::f8e8m0 && !in.has(2)))) {
       return decline("the border has no value");
     }
-    const Ints axes = in.has(3) ? *wrap_axes(*in.ints(3), in[0].rank()) : all_axes(in[0].rank());
+    const Ints axes = in.has(3) ? *wrap_axes(*in.ints(3), in[0].rank()) : axes_between(0, in[0].rank());
     const Ints widths = pads ? *pads : *in.ints(1);
     Ints before(in[0].rank());
     Ints after(in[0].rank());

@@ -40,7 +40,7 @@ struct EyeLike {
 
   template <class = void>
   Evaluated evaluate(const Evaluation& in) const {
-    if (!is_plain_real(in.dtype()) && in.dtype() != DType::boolean) return decline("it cannot make ", in.dtype());
+    if (!is_number(in.dtype()) && in.dtype() != DType::boolean) return decline("it cannot make ", in.dtype());
     return kernels::eye(in.dtype(), in[0].shape()[0], in[0].shape()[1], k);
   }
 };

@@ -4,7 +4,7 @@
 #include "pleat/kernels/convolution.hpp"
 #include "pleat/ops/lowering.hpp"
 #include "pleat/ops/math/arithmetic.hpp"
-#include "pleat/ops/numeric_checks.hpp"
+#include "pleat/ops/operand_checks.hpp"
 #include "pleat/ops/sliding_window.hpp"
 
 namespace pleat::onnx {

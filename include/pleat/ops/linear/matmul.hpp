@@ -4,7 +4,7 @@
 #include "pleat/kernels/matmul.hpp"
 #include "pleat/ops/lowering.hpp"
 #include "pleat/ops/math/arithmetic.hpp"
-#include "pleat/ops/numeric_checks.hpp"
+#include "pleat/ops/operand_checks.hpp"
 
 namespace pleat::onnx {
 

@@ -1,7 +1,7 @@
 // The recurrent layers RNN, GRU and LSTM. They have types but no kernels.
 #pragma once
 
-#include "pleat/ops/numeric_checks.hpp"
+#include "pleat/ops/operand_checks.hpp"
 
 namespace pleat::onnx {
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pleat/kernels/apply.hpp"
+#include "pleat/ops/operand_checks.hpp"
 #include "pleat/ops/tracked_arithmetic.hpp"
 
 namespace pleat::onnx {
@@ -19,25 +20,6 @@ constexpr Signature binary(std::string_view name, int first) {
 /// The signature of an elementwise operator of two operands that may be swapped.
 constexpr Signature commutative(std::string_view name, int first) {
   return {.name = name, .versions = since(first), .inputs = {2}, .commutative = true, .elementwise = true};
-}
-
-/// True for the floating-point types that ONNX computes in: those of 16 bits or more.
-constexpr bool is_wide_float(DType dtype) { return is_floating(dtype) && info(dtype).bits >= 16; }
-
-/// True for the integer types that ONNX computes in: those of whole bytes.
-constexpr bool is_wide_integer(DType dtype) { return is_integer(dtype) && !is_sub_byte(dtype); }
-
-/// True for all types that ONNX computes in.
-constexpr bool is_number(DType dtype) { return is_wide_float(dtype) || is_wide_integer(dtype); }
-
-/// True for bool.
-constexpr bool is_boolean(DType dtype) { return dtype == DType::boolean; }
-
-/// The `common_dtype` of operands `[first, last)`. The call is invalid unless it is unknown or `accepted`.
-inline DType operand_dtype(Inference& in, bool (*accepted)(DType), std::size_t first = 0, std::size_t last = variadic) {
-  const DType dtype = common_dtype(in, first, last);
-  if (dtype != DType::unknown && !accepted(dtype)) in.invalid("it does not take operands of type ", dtype);
-  return dtype;
 }
 
 /// Gives one tracked element from those of the operands. As a pointer, it spares each operator a copy of the loop.

@@ -5,7 +5,7 @@
 #include "pleat/ops/math/arithmetic.hpp"
 #include "pleat/ops/math/comparison.hpp"
 #include "pleat/ops/math/functions.hpp"
-#include "pleat/ops/numeric_checks.hpp"
+#include "pleat/ops/operand_checks.hpp"
 #include "pleat/ops/reduction/shapes.hpp"
 
 namespace pleat::onnx {

@@ -58,7 +58,7 @@ struct Reduce {
   static constexpr bool is_extreme = Kind == kernels::Reduction::max || Kind == kernels::Reduction::min;
 
   std::optional<Ints> reduced_axes(const Ints& listed, std::size_t rank) const {
-    return listed.empty() && noop_with_empty_axes == 0 ? all_axes(rank) : wrap_axes(listed, rank);
+    return listed.empty() && noop_with_empty_axes == 0 ? axes_between(0, rank) : wrap_axes(listed, rank);
   }
 
   // Without `keepdims` not even the rank is certain, because runtimes let an axis be named twice.

@@ -24,7 +24,7 @@ struct Slice {
     if (!from.given || !until.given) return in.invalid("starts or ends are missing");
     if (!in[0].has_rank()) return in.types().like(in[0]);
     if (along.given ? !along.ints() : !from.values) return in.types().ranked(in[0].dtype(), in[0].rank());
-    const auto sliced = wrap_axes(along.given ? *along.ints() : leading_axes(from.values->size()), in[0].rank());
+    const auto sliced = wrap_axes(along.given ? *along.ints() : axes_between(0, from.values->size()), in[0].rank());
     if (!sliced) return in.invalid("an axis is out of range or repeated");
     const auto list = [&](const IntsArgument& argument, Dim absent) {
       Dims values = argument.values.value_or(Dims(sliced->size(), argument.given ? Dim() : absent));
@@ -47,7 +47,7 @@ struct Slice {
   Evaluated evaluate(const Evaluation& in) const {
     const Ints firsts = starts ? *starts : *in.ints(1);
     const Ints lasts = ends ? *ends : *in.ints(2);
-    const Ints sliced = *wrap_axes(axes ? *axes : in.ints(3).value_or(leading_axes(firsts.size())), in[0].rank());
+    const Ints sliced = *wrap_axes(axes ? *axes : in.ints(3).value_or(axes_between(0, firsts.size())), in[0].rank());
     const Ints steps = in.ints(4).value_or(Ints(firsts.size(), 1));
     Tensor result = in[0];
     for (std::size_t i = 0; i < sliced.size(); ++i) {
@@ -63,12 +63,6 @@ struct Slice {
     Dim first;
     Dim length;
   };
-
-  static Ints leading_axes(std::size_t count) {
-    Ints all(count);
-    std::iota(all.begin(), all.end(), 0);
-    return all;
-  }
 
   static Range range(Dim size, Dim start, Dim end, std::int64_t step) {
     // Exporters write the extreme integers for "all the way", and no axis is nearly that long.
