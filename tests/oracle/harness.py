@@ -145,6 +145,8 @@ def inferred_shapes(op, inputs, opset, outputs=1, dynamic=(0,), symbolic=True, *
         dims = [getattr(dim, kind) if (kind := dim.WhichOneof("value")) else None for dim in types[name].shape.dim]
         shapes.append(dims if types[name].HasField("shape") else None)
         if shapes[-1] is not None:
-            claimed = [size if dim is None else sizes.get(dim, dim) for dim, size in zip(dims, array.shape, strict=True)]
+            claimed = [
+                size if dim is None else sizes.get(dim, dim) for dim, size in zip(dims, array.shape, strict=True)
+            ]
             assert claimed == list(array.shape), f"{op}: inferred {dims} for {array.shape}"
     return shapes

@@ -83,6 +83,11 @@ def test_every_narrow_float_is_decoded(dtype):
 @pytest.mark.parametrize("dtype", NARROW)
 def test_narrow_floats_round_to_nearest_even(dtype):
     x = rounding_edges(dtype)
+    if np.dtype(dtype).name == "float8_e5m2":
+        # These round up to infinity, which onnxruntime makes NaN, so the cast stays.
+        disputed = (np.abs(x) >= 61440) & (np.abs(x) < 65536)
+        assert_declines("Cast", [x[disputed]], 25, to=number(dtype), saturate=0)
+        x = x[~disputed]
     assert_same(cast(x, dtype, saturate=0), x.astype(dtype))
 
 

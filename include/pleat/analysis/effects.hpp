@@ -30,11 +30,18 @@ inline Effect effect_of(const Module& module, RegionId region) {
   return effect;
 }
 
+/// True if something reads the node, other than the body of the function literal that it is.
+inline bool is_read(const Module& module, NodeId id) {
+  if (module[id].as<Lambda>() == nullptr) return module.use_count(id) > 0;
+  return std::ranges::any_of(module.users(id),
+                             [&](NodeId user) { return ancestor_in(module, module.region_of(id), user) != id; });
+}
+
 /// True if nothing reads the node and the program means the same without it. Parameters and match-casts always stay,
 /// and so does a binding whose symbol types may mention.
 inline bool is_dead(const Module& module, NodeId id) {
   const Node& node = module[id];
-  if (module.use_count(id) > 0 || node.pinned) return false;
+  if (is_read(module, id) || node.pinned) return false;
   if (node.as<Parameter>() || node.as<MatchCast>() || node.as<Return>()) return false;
   const auto* prim = node.type.as<PrimType>();
   const auto* shape = node.type.as<ShapeType>();

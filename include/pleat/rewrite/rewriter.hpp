@@ -95,10 +95,7 @@ class Rewriter : public Builder {
 
   /// Erases a node that nothing reads, with its regions.
   void erase(NodeId id) {
-    const auto inside = [&](NodeId user) { return ancestor_in(module(), module().region_of(id), user) == id; };
-    if (module().use_count(id) > 0 && !std::ranges::all_of(module().users(id), inside)) {
-      fail("cannot erase ", in_quotes(module()[id].name), ", which is still read");
-    }
+    if (is_read(module(), id)) fail("cannot erase ", in_quotes(module()[id].name), ", which is still read");
     for (const RegionId region : regions_in(module()[id].kind)) {
       while (const NodeId last = module()[region].last) erase(last);
     }
@@ -168,7 +165,7 @@ class Rewriter : public Builder {
       if (!module().is_alive(id)) continue;
       if (is_dead(module(), id)) {
         erase(id);
-      } else if (module().use_count(id) == 1) {
+      } else if (module().use_count(id) == 1 && edits_ != settled_edits_) {
         queue_with_users(module().users(id).front(), reach_);
       }
     }
@@ -179,6 +176,7 @@ class Rewriter : public Builder {
       ++edits_;
     }
     first_new_ = module().node_limit();
+    settled_edits_ = edits_;
   }
 
   /// The number of edits so far. Nodes added and dropped within one step do not count.
@@ -284,6 +282,8 @@ class Rewriter : public Builder {
   std::uint32_t first_new_ = 0;
   std::int64_t node_count_ = 0;
   std::int64_t edits_ = 0;
+  // A step that only tried out nodes must wake nothing, or it would be tried for ever.
+  std::int64_t settled_edits_ = 0;
   Report report_;
   HashMap<const Operator*, std::int64_t> replaced_;
   std::map<NodeId, std::string> refusals_;
