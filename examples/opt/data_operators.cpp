@@ -3,8 +3,9 @@
 #include "pleat/ops/image.hpp"
 #include "pleat/ops/indexing.hpp"
 #include "pleat/ops/shape.hpp"
+#include "pleat/ops/strings.hpp"
 
 pleat::OperatorTable data_operators() {
   return pleat::onnx::control_operators + pleat::onnx::image_operators + pleat::onnx::indexing_operators +
-         pleat::onnx::shape_operators;
+         pleat::onnx::string_operators + onnx::shape_operators;
 }

@@ -1,4 +1,4 @@
-// The ONNX operator set, compiled once. It is in three files, so that they can compile side by side.
+// The ONNX operator set, compiled once. It is in several files, so that they can compile side by side.
 #pragma once
 
 #include "pleat/ir/operator_set.hpp"
@@ -9,6 +9,10 @@ pleat::OperatorTable data_operators();
 pleat::OperatorTable elementwise_operators();
 /// Reductions, matrix products and the layers of neural networks.
 pleat::OperatorTable network_operators();
+/// Attention, losses and signal processing.
+pleat::OperatorTable composite_operators();
 
 /// The same operators as `pleat::onnx::operators`.
-inline pleat::OperatorTable all_operators() { return data_operators() + elementwise_operators() + network_operators(); }
+inline pleat::OperatorTable all_operators() {
+  return data_operators() + elementwise_operators() + network_operators() + composite_operators();
+}

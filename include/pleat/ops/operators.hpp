@@ -1,6 +1,7 @@
 // The ONNX operator set.
 #pragma once
 
+#include "pleat/ops/attention.hpp"
 #include "pleat/ops/control.hpp"
 #include "pleat/ops/conversion.hpp"
 #include "pleat/ops/image.hpp"
@@ -10,12 +11,16 @@
 #include "pleat/ops/nn.hpp"
 #include "pleat/ops/reduction.hpp"
 #include "pleat/ops/shape.hpp"
+#include "pleat/ops/signal.hpp"
+#include "pleat/ops/strings.hpp"
+#include "pleat/ops/training.hpp"
 
 namespace pleat::onnx {
 
 /// Every ONNX operator that pleat knows: `Context context{onnx::operators}`.
 inline constexpr auto operators = shape_operators + control_operators + conversion_operators + math_operators +
                                   reduction_operators + indexing_operators + image_operators + linear_operators +
-                                  nn_operators;
+                                  nn_operators + attention_operators + training_operators + signal_operators +
+                                  string_operators;
 
 }  // namespace pleat::onnx
