@@ -48,3 +48,15 @@ build() {
   ninja -C "$root/build" -j "$(getconf _NPROCESSORS_ONLN)" "$target" |
     { grep --line-buffered -vE '^ninja: (Entering|no work)' >&2 || true; }
 }
+
+# Makes build/venv hold the Python packages of the tests, and puts it on the PATH.
+require_python() {
+  require 'python3-venv:python3 -c "import ensurepip"'
+  local venv=$root/build/venv
+  if ! cmp -s "$root/tests/requirements.txt" "$venv/requirements.txt"; then
+    python3 -m venv "$venv"
+    "$venv/bin/pip" install --quiet --disable-pip-version-check -r "$root/tests/requirements.txt"
+    cp "$root/tests/requirements.txt" "$venv"
+  fi
+  PATH=$venv/bin:$PATH
+}

@@ -3,15 +3,14 @@
 import os
 import subprocess
 import tempfile
-from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import onnx
-import onnxruntime as ort
+from faithful import count_operators, fault, session
+from faithful import outputs as run_all
 from onnx import helper, numpy_helper
 
-ort.set_default_logger_severity(4)
 ROOT = Path(__file__).resolve().parents[2]
 PLEAT_OPT = os.environ.get("PLEAT_OPT", str(ROOT / "build/pleat-opt"))
 
@@ -36,25 +35,15 @@ def simplify(model, *flags):
 
 def run(model, feed=None):
     """The outputs of onnxruntime with its optimizations off."""
-    options = ort.SessionOptions()
-    options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
-    options.intra_op_num_threads = 1
-    options.log_severity_level = 4
-    session = ort.InferenceSession(model.SerializeToString(), options, providers=["CPUExecutionProvider"])
-    return session.run(None, feed or {})
+    return session(model).run(None, feed or {})
 
 
-def count_operators(model):
-    """Operators other than Constant, through subgraphs and functions."""
-
-    def walk(nodes):
-        for node in nodes:
-            yield node.op_type
-            for attribute in node.attribute:
-                for graph in (attribute.g, *attribute.graphs):
-                    yield from walk(graph.node)
-
-    return Counter(op for body in (model.graph, *model.functions) for op in walk(body.node) if op != "Constant")
+def simplified_operators(model, *feeds, flags=(), rtol=0.0, atol=0.0):
+    """The operators that pleat-opt leaves of `model`, which may be ONNX text. The results must stay on all feeds."""
+    before = onnx.parser.parse_model(model) if isinstance(model, str) else model
+    after = simplify(before, *flags)
+    assert not fault(before, after, list(feeds), run_all(before, list(feeds)), rtol, atol)
+    return count_operators(after)
 
 
 def assert_same(got, want, rtol=0.0, atol=0.0):

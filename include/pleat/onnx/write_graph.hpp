@@ -71,7 +71,9 @@ class FunctionWriter {
   bool is_initializer(NodeId id) const {
     if (module_[id].as<pleat::Constant>() == nullptr) return false;
     if (!in_main_ && !module_[module_.region_of(id)].owner) return false;
-    // Before IR version 4 an initializer is also an input, so a Constant node stays what it is.
+    // Before IR version 4 an initializer is also an input, so a Constant node stays one and a subgraph gets none.
+    const bool is_nested = static_cast<bool>(module_[module_.region_of(id)].owner);
+    if (style_.ir_version < 4 && is_nested && module_[id].provenance != Provenance::original) return false;
     const bool keeps_node = style_.keeps_constant_nodes || style_.ir_version < 4 || !in_main_;
     return !keeps_node || !is_constant_node(id);
   }
