@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Export the benchmark models: real architectures, seeded random weights, no downloads.
 
 usage: export_models.py DIR [NAME...]

@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Runs one optimizer on one file, in a process of its own, and reports its time and memory.
 
 A tool is a peer's name, or a command line that takes `IN -o OUT` (pleat-opt, with any flags).
