@@ -157,7 +157,6 @@ def test_disputed_window_counts_stay_unknown(size, attributes):
         ("LayerNormalization", [normal(1, 4), normal(3, 4)], 17, 1, {}),
         ("LayerNormalization", [normal(4, dtype=np.float64)] * 2, 17, 1, {}),
         ("RMSNormalization", [normal(4, dtype=np.float16), normal(4)], 23, 1, {}),
-        ("BatchNormalization", [normal(2, 3), *abs(normal(4, 3))], 15, 3, {"training_mode": 1}),
         ("BatchNormalization", [normal(2, 3), *abs(normal(4, 3))], 9, 5, {}),
         ("BatchNormalization", [normal(2, 3), *abs(normal(4, 2))], 15, 1, {}),
         ("GroupNormalization", [normal(1, 4, 2), *normal(2, 4)], 21, 1, {"num_groups": 3}),

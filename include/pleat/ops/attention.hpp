@@ -1,11 +1,16 @@
 // Attention and the other operators of transformers.
 #pragma once
 
-#include "pleat/ops/common.hpp"
+#include "pleat/ops/attention/caches.hpp"
+#include "pleat/ops/attention/linear_attention.hpp"
+#include "pleat/ops/attention/rotary.hpp"
+#include "pleat/ops/attention/scaled_dot_product.hpp"
 
 namespace pleat::onnx {
 
 /// Attention and the other operators of transformers.
-inline constexpr OperatorSet<> attention_operators{};
+inline constexpr OperatorSet<Attention, FlexAttention, RotaryEmbedding, LinearAttention, CausalConvWithState,
+                             TensorScatter>
+    attention_operators{};
 
 }  // namespace pleat::onnx

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pleat/ops/linear/convolution.hpp"
+#include "pleat/ops/linear/determinant.hpp"
 #include "pleat/ops/linear/einsum.hpp"
 #include "pleat/ops/linear/matmul.hpp"
 #include "pleat/ops/linear/quantized.hpp"
@@ -11,7 +12,7 @@ namespace pleat::onnx {
 
 /// The operators of this group.
 inline constexpr OperatorSet<MatMul, Gemm, Conv, ConvTranspose, MatMulInteger, ConvInteger, Einsum, QLinearMatMul,
-                             QLinearConv, RNN, GRU, LSTM>
+                             QLinearConv, RNN, GRU, LSTM, Det>
     linear_operators{};
 
 }  // namespace pleat::onnx

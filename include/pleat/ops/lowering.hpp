@@ -43,6 +43,10 @@ class Lowering {
   Tensor reshape(const Tensor& tensor, Span<std::int64_t> shape) const {
     return failure_ ? Tensor() : tensor.reshaped(shape);
   }
+  /// A view whose axis `i` is axis `order[i]` of `tensor`.
+  Tensor transpose(const Tensor& tensor, Span<std::int64_t> order) const {
+    return failure_ ? Tensor() : tensor.transposed(order);
+  }
 
   /// True once a step has failed. Ask before handing a step's result to a kernel.
   bool has_failed() const { return failure_.has_value(); }
@@ -109,5 +113,8 @@ struct Composite {
 inline std::int64_t work_per_element(const Evaluation& in, Dim steps) {
   return (in.type().count() * steps).literal().value_or(INT64_MAX);
 }
+
+/// The `work` of `turns` of a loop whose body is some steps of a `Lowering`, apart from their elements.
+constexpr std::int64_t work_of_turns(std::int64_t turns) { return saturating_multiply(turns, 10'000); }
 
 }  // namespace pleat::onnx

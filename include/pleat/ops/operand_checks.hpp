@@ -65,6 +65,13 @@ inline void require_vector(Inference& in, std::size_t i, Dim length) {
   unify(in, in[i][0], length);
 }
 
+/// Makes the call invalid if operand `i` is known not to have `dims`, or not to hold `dtype` if that is known.
+inline void require_shape(Inference& in, std::size_t i, DType dtype, Span<Dim> dims) {
+  if (dtype != DType::unknown) require_element_type(in, i, dtype);
+  require_rank_of(in, i, dims.size());
+  for (std::size_t axis = 0; axis < dims.size(); ++axis) unify(in, in[i][axis], dims[axis]);
+}
+
 /// Makes the call invalid if operand `i` is known not to broadcast to the shape of `target` without enlarging it.
 inline void require_broadcast_to(Inference& in, std::size_t i, Type target) {
   if (!target.has_rank()) return;

@@ -1,11 +1,12 @@
 // Fourier transforms and windows.
 #pragma once
 
-#include "pleat/ops/common.hpp"
+#include "pleat/ops/signal/transforms.hpp"
+#include "pleat/ops/signal/windows.hpp"
 
 namespace pleat::onnx {
 
 /// Fourier transforms and windows.
-inline constexpr OperatorSet<> signal_operators{};
+inline constexpr OperatorSet<DFT, STFT, HannWindow, HammingWindow, BlackmanWindow, MelWeightMatrix> signal_operators{};
 
 }  // namespace pleat::onnx

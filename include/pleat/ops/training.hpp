@@ -1,11 +1,13 @@
 // Losses and optimizers.
 #pragma once
 
-#include "pleat/ops/common.hpp"
+#include "pleat/ops/training/losses.hpp"
+#include "pleat/ops/training/optimizers.hpp"
 
 namespace pleat::onnx {
 
 /// Losses and optimizers.
-inline constexpr OperatorSet<> training_operators{};
+inline constexpr OperatorSet<NegativeLogLikelihoodLoss, SoftmaxCrossEntropyLoss, Momentum, Adagrad, Adam>
+    training_operators{};
 
 }  // namespace pleat::onnx

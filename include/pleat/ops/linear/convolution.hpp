@@ -50,9 +50,9 @@ struct GroupedWindow : SlidingWindow {
   }
 };
 
-/// The `work` of a convolution whose filters are operand 1.
-inline std::int64_t convolution_work(const Evaluation& in) {
-  return work_per_element(in, extent(in[1].shape(), 1, in[1].rank()));
+/// The `work` of a convolution with the operand `filters`.
+inline std::int64_t convolution_work(const Evaluation& in, std::size_t filters = 1) {
+  return work_per_element(in, extent(in[filters].shape(), 1, in[filters].rank()));
 }
 
 /// Correlates images with filters, and adds a bias to each feature.

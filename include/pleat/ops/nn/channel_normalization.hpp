@@ -6,7 +6,8 @@
 
 namespace pleat::onnx {
 
-/// Normalizes each channel by a given mean and variance, then scales and shifts it. Training mode is not evaluated.
+/// Normalizes each channel by a given mean and variance, then scales and shifts it. Training mode takes those of the
+/// batch instead, and also gives the running ones. Before opset 14 that mode is not evaluated.
 struct BatchNormalization : Composite<BatchNormalization> {
   static constexpr Signature signature{
       .name = "BatchNormalization", .versions = since(7), .inputs = {5}, .outputs = {1, 5}};
@@ -36,7 +37,8 @@ struct BatchNormalization : Composite<BatchNormalization> {
   }
 
   Tensors lower(auto& g, const Evaluation& in) const {
-    if (training_mode != 0 || in.result_count() > 1) return g.decline("it is in training mode");
+    if (training_mode == 1 && in.version() >= 14 && in.result_count() == 3 && spatial != 0) return trained(g, in);
+    if (training_mode != 0 || in.result_count() > 1) return g.decline("runtimes disagree on these training results");
     const auto parameter = [&](std::size_t i) {
       return spatial != 0 ? g.per_channel(i, in[0].rank()) : g[i].reshaped(in[0].sliced(0, 0, 1).shape());
     };
@@ -44,6 +46,23 @@ struct BatchNormalization : Composite<BatchNormalization> {
     // Runtimes merge the mean into the shift, where an infinity becomes a NaN.
     g.decline_if_any(g(Mul{}, factor, parameter(3)), is_not_finite, "the scaled mean is not finite");
     return g(Add{}, g(Mul{}, g(Sub{}, g[0], parameter(3)), factor), parameter(2));
+  }
+
+ private:
+  Tensors trained(auto& g, const Evaluation& in) const {
+    if (in[0].count() == 0) return g.decline("the batch is empty");
+    // The running statistics may be of a wider type than the operand.
+    if (kernels::carrier_of(in.dtype(1)) != g.carrier()) return g.decline("the statistics differ in precision");
+    const std::int64_t batch = in[0].shape()[0];
+    const std::int64_t channels = in[1].count();
+    const Moments moments(g, g[0].reshaped({batch, channels, in[0].count() / batch / channels}), {0, 2}, epsilon);
+    const auto running = [&](std::size_t i, const Tensor& current) {
+      return g(Add{}, g(Mul{}, g.per_channel(i, 3), g.constant(momentum)),
+               g(Mul{}, current, g.constant(1.0 - momentum)));
+    };
+    const Tensor factor = g(Mul{}, g.per_channel(1, 3), inverse_root(g, moments.variance, epsilon));
+    return {g(Add{}, g(Mul{}, moments.centred, factor), g.per_channel(2, 3)), running(3, moments.mean),
+            running(4, moments.variance)};
   }
 };
 
