@@ -96,9 +96,7 @@ struct STFT : Composite<STFT> {
     const Dim length = unify(in, in[2][0], positive_scalar(in, 3));
     require_shape(in, 2, dtype, {length});
     if (length == 0 || provably_less(in[0][1], length)) return in.invalid("a frame is empty or longer than the signal");
-    const Dim step = positive_scalar(in, 1);
-    // Runtimes round toward zero or down, which differs for a signal that is shorter than a frame.
-    const Dim frames = provably_at_most(length, in[0][1]) ? floor_div(in[0][1] - length, step) + 1 : Dim();
+    const Dim frames = floor_div(in[0][1] - length, positive_scalar(in, 1)) + 1;
     return in.types().tensor(dtype, {in[0][0], frames, onesided != 0 ? onesided_bins(length) : length, 2});
   }
 
