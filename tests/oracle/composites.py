@@ -1,4 +1,4 @@
-"""What the tests of composite operators share: seeded operands, and ONNX's reference where onnxruntime has no kernel."""
+"""What the tests of composite operators share: seeded operands, and oracles other than onnxruntime."""
 
 import numpy as np
 from harness import assert_same, fold, one_node

@@ -1,10 +1,10 @@
 """Attention, RotaryEmbedding, LinearAttention, CausalConvWithState and TensorScatter."""
 
 import numpy as np
-import onnx
 import pytest
 from composites import CLOSE, HALF, assert_folds_as_reference, assert_folds_to, normals
 from harness import assert_declines, assert_folds, fold, inferred_shapes, one_node, run, simplify
+from onnx.reference import ReferenceEvaluator
 
 normal = normals(0)
 Q, K, V = normal(1, 2, 2, 4), normal(1, 1, 3, 4), normal(1, 1, 3, 2)
@@ -68,9 +68,10 @@ def test_masks_that_onnxruntime_refuses(mask):
     assert_folds_as_reference("Attention", [Q, K, V, mask], 24, **CLOSE)
 
 
-def test_attention_of_float16_does_not_overflow():
+def test_scores_that_float16_cannot_tell_apart():
     big = np.full((1, 1, 2, 4), 300, np.float16)
-    assert_folds_to([big], "Attention", [big, big, big], 23)
+    assert_declines("Attention", [big, big, big], 23)
+    assert_declines("Attention", [x.astype(np.float16) for x in (Q, K, V, np.where(HIDDEN_ROW, 0, -1e4))], 23)
 
 
 @pytest.mark.parametrize("seed", range(16))
@@ -183,7 +184,7 @@ def test_declines(op, inputs, opset, outputs, attributes):
 def test_softcap_after_a_mask_differs_in_onnxruntime():
     """When this fails, Attention can fold a softcap together with a mask."""
     model = one_node("Attention", [Q, K, V, normals(1)(2, 3)], 23, softcap=1.0)
-    assert not np.allclose(run(model)[0], onnx.reference.ReferenceEvaluator(model).run(None, {})[0], atol=1e-3)
+    assert not np.allclose(run(model)[0], ReferenceEvaluator(model).run(None, {})[0], atol=1e-3)
 
 
 def test_symbolic_shapes():

@@ -100,3 +100,9 @@ def test_declines(op, changes, attributes):
 )
 def test_declines_what_runtimes_disagree_on(op, attributes):
     assert_declines(op, operands(op), 14, LAYERS[op][2], **attributes)
+
+
+def test_softplus_that_overflows_in_onnxruntime():
+    inputs = operands("RNN", steps=1)
+    inputs[3] += 100
+    assert_declines("RNN", inputs, 14, activations=["Softplus"])

@@ -50,6 +50,8 @@ struct GateActivation {
     if (lacks_parameter() && (kind == Kind::thresholded_relu || kind >= Kind::affine)) {
       return g.decline("runtimes disagree on the default parameters of an activation");
     }
+    const auto overflows = [](double value) { return value > 80; };
+    if (kind == Kind::softplus) g.decline_if_any(x, overflows, "runtimes disagree on the softplus of so large a gate");
     const Tensor a = g.constant(alpha.value_or(0));
     const Tensor b = g.constant(beta.value_or(0));
     switch (kind) {
@@ -61,8 +63,11 @@ struct GateActivation {
       case Kind::leaky_relu: return with_alpha(LeakyRelu{});
       case Kind::elu: return with_alpha(Elu{});
       case Kind::thresholded_relu: return with_alpha(ThresholdedRelu{});
-      case Kind::hard_sigmoid:
-        return with_alpha(HardSigmoid{{}, HardSigmoid{}.alpha, beta.value_or(HardSigmoid{}.beta)});
+      case Kind::hard_sigmoid: {
+        HardSigmoid op;
+        op.beta = beta.value_or(op.beta);
+        return with_alpha(op);
+      }
       case Kind::affine: return g(Add{}, g(Mul{}, a, x), b);
       case Kind::scaled_tanh: return g(Mul{}, a, g(Tanh{}, g(Mul{}, b, x)));
     }
