@@ -79,7 +79,8 @@ struct Attention : Composite<Attention> {
     if (kernels::is_narrow_float(in.dtype())) {
       // Runtimes round the scores to the narrow type, where large ones lose their differences or overflow.
       const auto is_coarse = [](double score) { return std::abs(score) > 32; };
-      g.decline_if_any(g.reduce(kernels::Reduction::max, biased, {3}), is_coarse, "the scores are too large for their type");
+      g.decline_if_any(g.reduce(kernels::Reduction::max, biased, {3}), is_coarse,
+                       "the scores are too large for their type");
     }
     const Tensor weights = g(Softmax{}, biased);
     g.decline_if_any(weights, is_not_finite, "a weight is not finite");
