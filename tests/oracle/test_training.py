@@ -119,3 +119,5 @@ def test_batch_normalization_in_training(shape, opset, dtype):
     inputs = [draw(*shape), *abs(draw(4, 3))]
     assert_folds("BatchNormalization", inputs, opset, 3, **CLOSE, training_mode=1, momentum=0.7)
     assert_declines("BatchNormalization", [inputs[0][:0], *inputs[1:]], opset, 3, training_mode=1)
+    inputs[1][0] = np.inf
+    assert_declines("BatchNormalization", inputs, opset, 3, training_mode=1)

@@ -42,27 +42,32 @@ struct BatchNormalization : Composite<BatchNormalization> {
     const auto parameter = [&](std::size_t i) {
       return spatial != 0 ? g.per_channel(i, in[0].rank()) : g[i].reshaped(in[0].sliced(0, 0, 1).shape());
     };
-    const Tensor factor = g(Mul{}, parameter(1), inverse_root(g, parameter(4), epsilon));
-    // Runtimes merge the mean into the shift, where an infinity becomes a NaN.
-    g.decline_if_any(g(Mul{}, factor, parameter(3)), is_not_finite, "the scaled mean is not finite");
-    return g(Add{}, g(Mul{}, g(Sub{}, g[0], parameter(3)), factor), parameter(2));
+    return normalized(g, g[0], parameter(1), parameter(2), parameter(3), parameter(4));
   }
 
  private:
+  Tensor normalized(auto& g, const Tensor& x, const Tensor& scale, const Tensor& shift, const Tensor& mean,
+                    const Tensor& variance) const {
+    const Tensor factor = g(Mul{}, scale, inverse_root(g, variance, epsilon));
+    // Runtimes merge the mean into the shift, where an infinity becomes a NaN.
+    g.decline_if_any(g(Mul{}, factor, mean), is_not_finite, "the scaled mean is not finite");
+    return g(Add{}, g(Mul{}, g(Sub{}, x, mean), factor), shift);
+  }
+
   Tensors trained(auto& g, const Evaluation& in) const {
     if (in[0].count() == 0) return g.decline("the batch is empty");
     // The running statistics may be of a wider type than the operand.
     if (kernels::carrier_of(in.dtype(1)) != g.carrier()) return g.decline("the statistics differ in precision");
     const std::int64_t batch = in[0].shape()[0];
     const std::int64_t channels = in[1].count();
-    const Moments moments(g, g[0].reshaped({batch, channels, in[0].count() / batch / channels}), {0, 2}, epsilon);
+    const Tensor x = g[0].reshaped({batch, channels, in[0].count() / batch / channels});
+    const Moments moments(g, x, {0, 2}, epsilon);
     const auto running = [&](std::size_t i, const Tensor& current) {
       return g(Add{}, g(Mul{}, g.per_channel(i, 3), g.constant(momentum)),
                g(Mul{}, current, g.constant(1.0 - momentum)));
     };
-    const Tensor factor = g(Mul{}, g.per_channel(1, 3), inverse_root(g, moments.variance, epsilon));
-    return {g(Add{}, g(Mul{}, moments.centred, factor), g.per_channel(2, 3)), running(3, moments.mean),
-            running(4, moments.variance)};
+    return {normalized(g, x, g.per_channel(1, 3), g.per_channel(2, 3), moments.mean, moments.variance),
+            running(3, moments.mean), running(4, moments.variance)};
   }
 };
 
