@@ -108,8 +108,7 @@ struct Filter {
     for (Tap& tap : found) tap.weight /= total;
   }
 
- private:
-  // Keys' cubic convolution kernel, factored by its zeros.
+  /// The weight at `distance`, which is within the filter's radius. The cubic one is Keys' kernel.
   double weight(double distance) const {
     if (!cubic) return 1 - distance;
     if (distance < 1) return (distance - 1) * (((slope + 2) * distance - 1) * distance - 1);

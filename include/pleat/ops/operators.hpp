@@ -8,6 +8,7 @@
 #include "pleat/ops/indexing.hpp"
 #include "pleat/ops/linear.hpp"
 #include "pleat/ops/math.hpp"
+#include "pleat/ops/ml.hpp"
 #include "pleat/ops/nn.hpp"
 #include "pleat/ops/reduction.hpp"
 #include "pleat/ops/shape.hpp"
@@ -21,6 +22,6 @@ namespace pleat::onnx {
 inline constexpr auto operators = shape_operators + control_operators + conversion_operators + math_operators +
                                   reduction_operators + indexing_operators + image_operators + linear_operators +
                                   nn_operators + attention_operators + training_operators + signal_operators +
-                                  string_operators;
+                                  string_operators + ml_operators;
 
 }  // namespace pleat::onnx

@@ -1,11 +1,13 @@
 // The operators on text.
 #pragma once
 
-#include "pleat/ops/common.hpp"
+#include "pleat/ops/strings/ngrams.hpp"
+#include "pleat/ops/strings/text.hpp"
 
 namespace pleat::onnx {
 
 /// The operators on text.
-inline constexpr OperatorSet<> string_operators{};
+inline constexpr OperatorSet<StringConcat, StringSplit, StringNormalizer, RegexFullMatch, TfIdfVectorizer>
+    string_operators{};
 
 }  // namespace pleat::onnx

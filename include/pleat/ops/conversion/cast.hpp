@@ -3,6 +3,8 @@
 
 #include "pleat/kernels/apply.hpp"
 #include "pleat/kernels/bit_cast.hpp"
+#include "pleat/kernels/text.hpp"
+#include "pleat/ops/operand_checks.hpp"
 #include "pleat/ops/shape/identity.hpp"
 #include "pleat/ops/tracked_arithmetic.hpp"
 
@@ -34,14 +36,14 @@ bool cast_is_unspecified(const Tensor& source, DType dtype, bool saturate, int v
   }
   if (!is_floating(source.dtype())) return false;
   if (is_integer(dtype)) {
-    const auto low = static_cast<double>(range_of(dtype).low);
-    const double past = low + std::ldexp(1.0, info(dtype).bits);
-    // Some runtimes round, and others truncate, on the way to a sub-byte type.
+    // On the way to a sub-byte type, runtimes wrap a 32-bit integer around, but some round to it and others truncate.
+    const DType reached = is_sub_byte(dtype) ? DType::i32 : dtype;
+    const auto low = static_cast<double>(range_of(reached).low);
+    const double past = low + std::ldexp(1.0, info(reached).bits);
     return anywhere([=, must_be_whole = is_sub_byte(dtype)](double x) {
       return !(x - low > -1 && x < past) || (must_be_whole && x != std::trunc(x));
     });
   }
-  if (dtype == DType::f4e2m1) return anywhere([](double x) { return std::isnan(x); });
   if (dtype == DType::f8e5m2 && !saturate) {
     // These round up to infinity, but onnxruntime makes them NaN.
     return anywhere([](double x) { return std::abs(x) >= 61440 && std::abs(x) < 65536; });
@@ -56,10 +58,18 @@ Evaluated evaluate_cast(const Evaluation& in, bool saturate, std::string_view ro
   const DType from = in[0].dtype();
   const DType dtype = in.dtype();
   if (from == dtype) return in[0];
+  if (from == DType::string && is_number(dtype)) return only_result(kernels::parse_numbers<Delay>(in[0], dtype));
+  // Runtimes spell floats and truth values differently.
+  if (is_integer(from) && dtype == DType::string) return kernels::spell_integers<Delay>(in[0]);
   if (!kernels::is_castable(from) || !kernels::is_castable(dtype)) {
     return decline("a cast from ", from, " to ", dtype, " is not specified exactly");
   }
-  const Tensor source = in[0].resident();
+  Tensor source = in[0].resident();
+  if (dtype == DType::f4e2m1 && is_floating(from)) {
+    // The type has no NaN. ONNX's operator tests and its reference make it the zero of the other sign.
+    source =
+        kernels::map<double>({source}, DType::f64, [](double x) { return std::isnan(x) ? -std::copysign(0.0, x) : x; });
+  }
   if (cast_is_unspecified<Delay>(source, dtype, saturate, in.version())) {
     return decline("an element has no specified value in ", dtype);
   }

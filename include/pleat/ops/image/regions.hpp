@@ -1,8 +1,10 @@
-// Operators on boxes and points in images: NonMaxSuppression, RoiAlign and GridSample.
+// Operators on boxes in images: NonMaxSuppression, RoiAlign and MaxRoiPool.
 #pragma once
 
+#include "pleat/kernels/box_maxima.hpp"
 #include "pleat/kernels/boxes.hpp"
 #include "pleat/kernels/finite.hpp"
+#include "pleat/ops/lowering.hpp"
 #include "pleat/ops/operand_checks.hpp"
 
 namespace pleat::onnx {
@@ -110,27 +112,31 @@ struct RoiAlign {
   }
 };
 
-/// Samples images at the points of a grid. It has no kernel.
-struct GridSample {
-  static constexpr Signature signature{.name = "GridSample", .versions = since(16), .inputs = {2}};
-  std::int64_t align_corners = 0;
-  std::optional<std::string> mode{};
-  std::string padding_mode = "zeros";
+/// The maximum of each of a fixed number of bins in each region of interest.
+struct MaxRoiPool {
+  static constexpr Signature signature{.name = "MaxRoiPool", .versions = since(1), .inputs = {2}};
+  Ints pooled_shape{};
+  float spatial_scale = 1;
   static constexpr auto fields(auto list) {
-    return list(field("align_corners", &GridSample::align_corners), field("mode", &GridSample::mode),
-                field("padding_mode", &GridSample::padding_mode));
+    return list(field("pooled_shape", &MaxRoiPool::pooled_shape), field("spatial_scale", &MaxRoiPool::spatial_scale));
   }
 
   Type infer(Inference& in) const {
-    if (!in[0].has_rank() && !in[1].has_rank()) return in.types().tensor(in[0].dtype());
-    const std::size_t rank = std::max(in[0].rank(), in[1].rank());
-    if (rank < 3) return in.invalid("the operands need at least three axes");
-    require_rank_of(in, 0, rank);
-    require_rank_of(in, 1, rank);
-    unify(in, in[1][rank - 1], to_signed(rank - 2));
-    Dims dims{unify(in, in[0][0], in[1][0]), in[0][1]};
-    for (std::size_t axis = 1; axis + 1 < rank; ++axis) dims.push_back(in[1][axis]);
-    return in.types().tensor(in[0].dtype(), dims);
+    if (pooled_shape.size() != 2 || std::ranges::min(pooled_shape) < 1 || !(spatial_scale > 0)) {
+      return in.invalid("pooled_shape must be two positive sizes, and spatial_scale positive");
+    }
+    require_rank_of(in, 0, 4);
+    require_rank_of(in, 1, 2);
+    unify(in, in[1][1], 5);
+    return in.types().tensor(float_dtype(in), {in[1][0], in[0][1], pooled_shape[0], pooled_shape[1]});
+  }
+
+  static std::int64_t work(const Evaluation& in) { return work_per_element(in, extent(in[0].shape(), 2, 4)); }
+
+  template <class = void>
+  Evaluated evaluate(const Evaluation& in) const {
+    if (in.type().count() == 0) return NewTensor(in.dtype(), in.shape());
+    return only_result(kernels::box_maxima(in[0], in[1], spatial_scale, in.shape()));
   }
 };
 

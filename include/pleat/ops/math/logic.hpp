@@ -26,7 +26,8 @@ struct Xor : Arithmetic<Xor, kernels::Bitwise<std::bit_xor<>>, is_boolean> {
 
 /// True where the operand is false.
 struct Not : Arithmetic<Not, kernels::Bitwise<std::logical_not<>>, is_boolean> {
-  static constexpr Signature signature = unary("Not", 1);
+  // It has never changed, so it also serves the opsets before the oldest.
+  static constexpr Signature signature{.name = "Not", .versions = {1, newest_opset}, .elementwise = true};
   static Dim track(Span<Dim> x) { return 1 - x[0]; }
 };
 

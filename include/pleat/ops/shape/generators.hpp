@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "pleat/kernels/cast.hpp"
 #include "pleat/ops/tracked_arithmetic.hpp"
 
 namespace pleat::onnx {
@@ -73,12 +74,14 @@ struct Range {
   std::int64_t stash_type = 1;
   static constexpr auto fields(auto list) { return list(field("stash_type", &Range::stash_type)); }
 
-  static Type infer(Inference& in) {
+  Type infer(Inference& in) const {
     const DType dtype = common_dtype(in);
     for (std::size_t i = 0; i < 3; ++i) {
       if (provably_different(in[i].count(), 1)) return in.invalid("operand ", i, " is not a scalar");
     }
-    if (dtype == DType::f32) return in.types().tensor(dtype, {real_length<float>(in)});
+    const bool is_stashed =
+        is_wide_float(dtype) && kernels::is_narrow_float(dtype) && in.version() >= 27 && stash_type == 1;
+    if (dtype == DType::f32 || is_stashed) return in.types().tensor(dtype, {real_length<float>(in)});
     if (dtype == DType::f64) return in.types().tensor(dtype, {real_length<double>(in)});
     const Dim start = in.scalar(0);
     const Dim step = in.scalar(2);
@@ -93,8 +96,8 @@ struct Range {
   }
 
   static Evaluated evaluate(const Evaluation& in) {
-    if (in.dtype() == DType::f32) return real_values<float>(in);
     if (in.dtype() == DType::f64) return real_values<double>(in);
+    if (is_floating(in.dtype())) return real_values<float>(in);
     Ints values(to_index(in.shape().front()));
     const std::int64_t start = in.ints(0)->front();
     const std::int64_t step = in.ints(2)->front();
@@ -105,7 +108,7 @@ struct Range {
  private:
   template <class T>
   static T only_element(const Tensor& tensor) {
-    const Tensor dense = tensor.dense();
+    const Tensor dense = kernels::cast(tensor, dtype_of<T>).dense();
     return dense.values<T>().front();
   }
 
@@ -128,7 +131,7 @@ struct Range {
   // Adds up the steps as onnxruntime does, as long as that stays next to the specification's start + i * step.
   template <class T>
   static Evaluated real_values(const Evaluation& in) {
-    NewTensor result(in.dtype(), in.shape());
+    NewTensor result(dtype_of<T>, in.shape());
     const T start = only_element<T>(in[0]);
     const T step = only_element<T>(in[2]);
     const double tolerance = 1e-4 * std::max(std::abs(start), std::abs(only_element<T>(in[1])));
@@ -138,7 +141,7 @@ struct Range {
         return decline("runtimes round it differently");
       result.data<T>()[i] = value;
     }
-    return result;
+    return kernels::cast(result, in.dtype());
   }
 };
 

@@ -1,0 +1,96 @@
+// Reading the text in tensors of strings.
+#pragma once
+
+#include <charconv>
+
+#include "pleat/kernels/cast.hpp"
+#include "pleat/tensor/elements.hpp"
+
+namespace pleat::kernels {
+
+/// The greatest code point.
+inline constexpr char32_t last_code_point = 0x10ffff;
+
+/// The code points of `text`; nothing unless it is valid UTF-8.
+inline std::optional<std::u32string> decode_utf8(std::string_view text) {
+  constexpr std::array<char32_t, 5> least_of_length{0, 0, 0x80, 0x800, 0x10000};
+  std::u32string decoded;
+  for (std::size_t i = 0; i < text.size();) {
+    const auto lead = static_cast<unsigned char>(text[i++]);
+    const auto ones = to_index(std::countl_one(lead));
+    if (ones == 1 || ones > 4) return std::nullopt;
+    char32_t point = lead & (0x7fU >> ones);
+    for (std::size_t taken = 1; taken < ones; ++taken) {
+      if (i == text.size() || (text[i] & 0xc0) != 0x80) return std::nullopt;
+      point = (point << 6) | (static_cast<unsigned char>(text[i++]) & 0x3fU);
+    }
+    const bool is_surrogate = point >= 0xd800 && point <= 0xdfff;
+    if (point < least_of_length[ones] || point > last_code_point || is_surrogate) return std::nullopt;
+    decoded.push_back(point);
+  }
+  return decoded;
+}
+
+/// True if `point` is in one of `ranges`, which are pairs of a first and a last code point.
+inline bool in_ranges(std::u32string_view ranges, char32_t point) {
+  for (std::size_t i = 0; i < ranges.size(); i += 2) {
+    if (ranges[i] <= point && point <= ranges[i + 1]) return true;
+  }
+  return false;
+}
+
+/// The `stored_size` of a tensor of strings, found without visiting the repeats of a broadcast.
+inline std::int64_t text_size(const Tensor& strings) {
+  if (strings.count() == 0) return 0;
+  const Tensor distinct = without_repeats(strings);
+  return saturating_multiply(stored_size(distinct), strings.count() / distinct.count());
+}
+
+namespace detail {
+
+// Every string as a `T`; absent if one is not a number of that type as a whole.
+template <class T>
+Tensor parsed(const Tensor& strings) {
+  const Tensor dense = strings.dense();
+  NewTensor numbers(dtype_of<T>, dense.shape());
+  T* next = numbers.data<T>();
+  for (std::string_view text : dense.values<std::string>()) {
+    if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+    const char* const end = text.data() + text.size();
+    const auto [stop, error] = std::from_chars(text.data(), end, *next++);
+    if (error != std::errc() || stop != end) return {};
+  }
+  return numbers;
+}
+
+}  // namespace detail
+
+/// The numbers that `strings` spell, as `dtype`, for which `is_number` holds. Declines text that is no such number, an
+/// integer out of range, and a float that depends on how often it is rounded.
+template <class = void>
+Result<Tensor> parse_numbers(const Tensor& strings, DType dtype) {
+  const Tensor wide =
+      is_floating(dtype)
+          ? detail::parsed<double>(strings)
+          : with_integer_carrier(dtype, [&]<class T>(std::type_identity<T>) { return detail::parsed<T>(strings); });
+  if (!wide) return decline("a string is not a number of type ", dtype);
+  const Tensor result = cast(wide, dtype);
+  const bool is_certain = is_floating(dtype) ? identical(result, cast(cast(wide, carrier_of(dtype)), dtype))
+                                             : identical(wide, cast(result, wide.dtype()));
+  if (!is_certain) return decline("a number has no specified value in ", dtype);
+  return result;
+}
+
+/// The decimal digits of each of `integers`.
+template <class = void>
+Tensor spell_integers(const Tensor& integers) {
+  NewTensor strings(DType::string, integers.shape());
+  with_integer_carrier(integers.dtype(), [&]<class T>(std::type_identity<T>) {
+    const Tensor dense = cast(integers, dtype_of<T>).dense();
+    std::ranges::transform(dense.values<T>(), strings.data<std::string>(),
+                           [](T value) { return std::to_string(value); });
+  });
+  return strings;
+}
+
+}  // namespace pleat::kernels
