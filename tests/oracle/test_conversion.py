@@ -119,7 +119,14 @@ def test_sub_byte_integers(dtype):
     x = np.arange(-20, 21, dtype=np.int32)
     assert_folds_to_narrow("Cast", [x], 25, to=number(dtype))
     assert_folds("Cast", [x.astype(dtype)], 25, to=TensorProto.INT64)
-    assert_folds_to_narrow("Cast", [x.astype(dtype).astype(np.float32)], 25, to=number(dtype))
+    assert_folds_to_narrow("Cast", [x.astype(np.float32)], 25, to=number(dtype))
+    assert_folds_to_narrow("Cast", [np.float32([-(2**31), 2**24 - 3, 2**31 - 128])], 25, to=number(dtype))
+    assert_declines("Cast", [np.float32(2**31)], 25, to=number(dtype))
+
+
+def test_four_bit_floats_have_no_nan():
+    x = np.float32([math.nan, -math.nan, math.inf, 0.3])
+    assert_same(cast(x, ml.float4_e2m1fn), x.astype(ml.float4_e2m1fn))
 
 
 def test_cast_like_and_bit_cast():
@@ -191,10 +198,9 @@ def test_dynamic_quantization_needs_a_range(values):
         ("Cast", [np.float32(1)], 21, {}),
         ("Cast", [np.float32(1)], 21, {"to": 99}),
         ("Cast", [np.float32(1)], 21, {"to": TensorProto.STRING}),
-        ("Cast", [np.array(["1"], object)], 21, {"to": TensorProto.FLOAT}),
+        ("Cast", [np.array(["one"], object)], 21, {"to": TensorProto.FLOAT}),
         ("Cast", [np.float32(1.5)], 21, {"to": TensorProto.INT4}),
         ("Cast", [np.float32(math.inf)], 21, {"to": TensorProto.FLOAT8E4M3FNUZ}),
-        ("Cast", [np.float32(math.nan)], 25, {"to": TensorProto.FLOAT4E2M1}),
         ("Cast", [np.float32(-1)], 25, {"to": TensorProto.FLOAT8E8M0}),
         ("Cast", [np.float32(1)], 25, {"to": TensorProto.FLOAT8E8M0, "round_mode": "even"}),
         ("Cast", [np.float32(61440)], 25, {"to": TensorProto.FLOAT8E5M2, "saturate": 0}),

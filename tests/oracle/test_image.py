@@ -1,9 +1,10 @@
-"""Resizing, and the operators on boxes, against onnxruntime."""
+"""Resizing, sampling, and the operators on boxes and blocks, against onnxruntime."""
 
 import numpy as np
 import onnx
 import pytest
-from harness import assert_declines, assert_folds, assert_same, count_operators, inferred_shapes, run, simplify
+from harness import assert_declines, assert_folds, assert_same, count_operators, fold, inferred_shapes, one_node, run, simplify
+from onnx.reference import ReferenceEvaluator
 
 ALIGNMENTS = ["half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners", "asymmetric"]
 CROP = {"coordinate_transformation_mode": "tf_crop_and_resize"}
@@ -146,3 +147,107 @@ def test_powers_of_two_scale_symbolic_sizes():
     after = simplify(model)
     assert not count_operators(after)
     assert_same(run(after, {"x": pixels(3)})[0], run(model, {"x": pixels(3)})[0])
+
+
+def assert_folds_as_reference(op, inputs, opset, **attributes):
+    want = ReferenceEvaluator(one_node(op, inputs, opset, **attributes)).run(None, {})[0]
+    assert_same(fold(op, inputs, opset, **attributes)[0], want, **CLOSE)
+
+
+@pytest.mark.parametrize("corners", [0, 1])
+@pytest.mark.parametrize("padding", ["zeros", "border", "reflection"])
+@pytest.mark.parametrize("mode", ["nearest", "linear", "cubic"])
+def test_grid_sample(mode, padding, corners):
+    how = {"padding_mode": padding, "align_corners": corners, **CLOSE}
+    x, grid = pixels(2, 3, 4, 5), pixels(2, 6, 7, 2) * 2 - 1
+    assert_folds("GridSample", [x, grid], 16, mode=mode if mode == "nearest" else f"bi{mode}", **how)
+    assert_folds("GridSample", [x.astype(np.float64), grid.astype(np.float64)], 20, mode=mode, **how)
+    if (mode, padding) == ("cubic", "border"):
+        assert_declines("GridSample", [x, grid * 6], 22, mode=mode, padding_mode=padding)
+    else:
+        assert_folds("GridSample", [x, grid * 6], 22, mode=mode, **how)
+    if mode != "cubic":
+        assert_folds("GridSample", [pixels(1, 2, 3, 4, 2), pixels(1, 2, 5, 3, 3) * 6 - 3], 22, mode=mode, **how)
+
+
+def test_nearest_samples_keep_special_values():
+    grid = np.float32([[[[-1, 0], [0, 0], [1, 0], [-0.5, 0], [3, 0]]]])
+    assert_folds("GridSample", [np.float32([[[[-0.0, np.nan, np.inf]]]]), grid], 20, mode="nearest", align_corners=1)
+
+
+@pytest.mark.parametrize("corners", [0, 1])
+def test_affine_grid(corners):
+    assert_folds("AffineGrid", [pixels(2, 2, 3), [2, 3, 4, 5]], 20, align_corners=corners, **CLOSE)
+    assert_folds("AffineGrid", [pixels(2, 3, 4), [2, 1, 3, 2 if corners else 1, 5]], 20, align_corners=corners, **CLOSE)
+
+
+def test_deformable_convolution():
+    x, w, offsets = pixels(2, 4, 6, 5), pixels(6, 2, 2, 3), pixels(2, 24, 4, 2) * 8 - 4
+    how = {"group": 2, "offset_group": 2, "strides": [2, 1], "dilations": [1, 2], "pads": [1, 0, 1, 1]}
+    assert_folds("DeformConv", [x, w, offsets], 19, **how, **CLOSE)
+    assert_folds("DeformConv", [x, w, offsets, pixels(6), pixels(2, 12, 4, 2)], 22, **how, **CLOSE)
+
+
+def test_deformable_convolution_by_whole_offsets_is_a_convolution():
+    x, w = pixels(1, 2, 4, 5, 3), pixels(3, 2, 2, 2, 2)
+    offsets = np.zeros((1, 8, 3, 3, 4, 2), np.float32)
+    offsets[:, :, 1] = 1
+    want = run(one_node("Conv", [x[:, :, :, 1:], w], 19, pads=[0, 0, 0, 0, 1, 0]))[0]
+    assert_same(fold("DeformConv", [x, w, offsets.reshape(1, 24, 3, 4, 2)], 19)[0], want, **CLOSE)
+
+
+def test_columns_to_images():
+    how = {"strides": [2, 1], "dilations": [1, 2], "pads": [1, 0, 1, 1]}
+    assert_folds("Col2Im", [pixels(2, 12, 8), [6, 5], [2, 3]], 18, **how, **CLOSE)
+    assert_folds("Col2Im", [pixels(1, 4, 18), [3, 4, 3], [2, 2, 1]], 18, **CLOSE)
+    assert_folds_as_reference("Col2Im", [np.arange(-8, 8, dtype=np.int32).reshape(1, 4, 4), [3, 3], [2, 2]], 18)
+
+
+@pytest.mark.parametrize("opset", [9, 11, 22])
+def test_max_unpool(opset):
+    how = {"kernel_shape": [3, 2], "strides": [1, 2], "pads": [1, 0, 1, 0]}
+    pooled = run(one_node("MaxPool", [pixels(2, 3, 5, 6)], opset, 2, **how))
+    assert_folds("MaxUnpool", pooled, opset, **how)
+    assert_folds("MaxUnpool", [*pooled, [2, 3, 5, 6]], opset, **how)
+    assert_declines("MaxUnpool", [*pooled, [2, 3, 5, 7]], opset, **how)
+
+
+@pytest.mark.parametrize("scale", [1.0, 0.3])
+def test_max_roi_pool(scale):
+    boxes = np.float32([[0, 0, 0, 9, 7], [1, -6, 2.5, 3, 30], [1, 4, 4, 4.2, 4], [0, 8, 6, 1, 2], [0, 50, 50, 60, 60]])
+    assert_folds("MaxRoiPool", [pixels(2, 2, 6, 7) - 0.9, boxes], 7, pooled_shape=[3, 2], spatial_scale=scale)
+
+
+def test_center_crop_pad():
+    assert_folds("CenterCropPad", [pixels(5, 4, 6), [2, 7, 6]], 18)
+    assert_folds("CenterCropPad", [np.arange(12).reshape(3, 4), [1]], 18, axes=[-1])
+
+
+@pytest.mark.parametrize(
+    ("op", "inputs", "attributes"),
+    [
+        ("GridSample", [pixels(1, 1, 2, 2), np.float32([[[[np.nan, 0]]]])], {}),
+        ("GridSample", [pixels(1, 1, 2, 2), np.float32([[[[1e30, 0]]]])], {}),
+        ("GridSample", [pixels(1, 1, 0, 2), pixels(1, 1, 1, 2)], {}),
+        ("GridSample", [pixels(1, 1, 2, 2), pixels(1, 1, 1, 2)], {"mode": "bilinear"}),
+        ("AffineGrid", [pixels(1, 2, 3), [1, 1, 1, 4]], {"align_corners": 1}),
+        ("AffineGrid", [pixels(1, 2, 3), [2, 1, 4, 4]], {}),
+        ("DeformConv", [pixels(1, 1, 3, 3), pixels(1, 1, 2, 2), pixels(1, 4, 2, 2)], {}),
+        ("Col2Im", [pixels(1, 4, 5), [3, 3], [2, 2]], {}),
+        ("Col2Im", [pixels(1, 5, 4), [3, 3], [2, 2]], {}),
+        ("MaxUnpool", [pixels(1, 1, 2), [[[0, 3]]]], {"kernel_shape": [2]}),
+        ("MaxUnpool", [pixels(1, 1, 2), [[[1, 1]]]], {"kernel_shape": [2]}),
+        ("MaxRoiPool", [pixels(1, 1, 2, 2), np.float32([[1, 0, 0, 1, 1]])], {"pooled_shape": [1, 1]}),
+        ("CenterCropPad", [pixels(2, 2), [-1, 2]], {}),
+    ],
+)
+def test_declined_samples_and_layouts(op, inputs, attributes):
+    assert_declines(op, inputs, 22, **attributes)
+
+
+def test_inference_of_layouts():
+    x = pixels(1, 2, 4, 6)
+    assert inferred_shapes("AffineGrid", [pixels(2, 2, 3), [2, 3, 4, 5]], 20, dynamic=(1,)) == [[2, None, None, 2]]
+    assert inferred_shapes("CenterCropPad", [x, [3]], 18, axes=[2]) == [["d0_0", "d0_1", 3, "d0_3"]]
+    assert inferred_shapes("Col2Im", [pixels(1, 8, 4), [3, 3], [2, 2]], 18) == [["d0_0", None, 3, 3]]
+    assert inferred_shapes("MaxRoiPool", [x, pixels(3, 5)], 9, pooled_shape=[2, 1]) == [[3, "d0_1", 2, 1]]
