@@ -108,7 +108,9 @@ def sample_calls():
     images = np.arange(60, dtype=np.float32).reshape(1, 2, 5, 6)
     calls = defaultdict(list)
     calls["GlobalLpPool"].append(Call("GlobalLpPool", 22, [images], {"p": 3}))
-    calls["MaxRoiPool"].append(Call("MaxRoiPool", 22, [images, np.float32([[0, 1, 0, 4, 3]])], {"pooled_shape": [2, 3]}))
+    calls["MaxRoiPool"].append(
+        Call("MaxRoiPool", 22, [images, np.float32([[0, 1, 0, 4, 3]])], {"pooled_shape": [2, 3]})
+    )
     for test in node_tests():
         graph = test.model.graph
         if len(graph.node) != 1 or not test.has_only_tensors() or RANDOM.search(test.name):

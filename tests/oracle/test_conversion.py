@@ -124,6 +124,13 @@ def test_sub_byte_integers(dtype):
     assert_declines("Cast", [np.float32(2**31)], 25, to=number(dtype))
 
 
+@pytest.mark.parametrize("dtype", [np.float16, ml.bfloat16])
+def test_narrow_ranges_are_computed_in_float(dtype):
+    bounds = [np.array(value, dtype) for value in (0, 3072, 1)]
+    assert_same(fold("Range", bounds, 27)[0], np.arange(3072, dtype=np.float32).astype(dtype))
+    assert_declines("Range", bounds, 27, stash_type=0)
+
+
 def test_four_bit_floats_have_no_nan():
     x = np.float32([math.nan, -math.nan, math.inf, 0.3])
     assert_same(cast(x, ml.float4_e2m1fn), x.astype(ml.float4_e2m1fn))

@@ -3,7 +3,17 @@
 import numpy as np
 import onnx
 import pytest
-from harness import assert_declines, assert_folds, assert_same, count_operators, fold, inferred_shapes, one_node, run, simplify
+from harness import (
+    assert_declines,
+    assert_folds,
+    assert_same,
+    count_operators,
+    fold,
+    inferred_shapes,
+    one_node,
+    run,
+    simplify,
+)
 from onnx.reference import ReferenceEvaluator
 
 ALIGNMENTS = ["half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners", "asymmetric"]

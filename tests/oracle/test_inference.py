@@ -1,5 +1,7 @@
 """The types that pleat infers for ONNX's operator tests, against those of their real outputs."""
 
+import re
+
 import pytest
 from harness import count_operators, simplify
 from node_tests import node_tests
@@ -12,6 +14,8 @@ SHAPED_BY_DATA = {
     *("Compress", "ImageDecoder", "Loop", "NonMaxSuppression", "NonZero"),
     *("StringNormalizer", "StringSplit", "Unique"),
 }
+# These compute a size from floats, which are not tracked, or hold a Scan.
+LEFT_OPEN = re.compile("(affine_grid|window|linear_attention).*_expanded|test_scan")
 
 
 def shaping_inputs(test):
@@ -33,7 +37,8 @@ def name_dims(model, test):
 
 def inferred_types(model):
     """The tensor type of each output, or None. Only inner values get value_info, so an unknown operator reads them."""
-    results = [output.name for output in model.graph.output]
+    results = [f"{output.name}_copy" for output in model.graph.output]
+    model.graph.node.extend(helper.make_node("Identity", [name.removesuffix("_copy")], [name]) for name in results)
     model.graph.node.append(helper.make_node("Sink", results, ["sunk"], domain="test"))
     model.opset_import.append(helper.make_opsetid("test", 1))
     del model.graph.output[:], model.graph.value_info[:]
@@ -66,7 +71,11 @@ def test_static_dims_give_complete_types():
     faults = {}
     for test in node_tests():
         found = verdicts(test, test.with_constants(shaping_inputs(test)), {}) - {"complete"}
-        if count_operators(test.model).keys() & SHAPED_BY_DATA or not test.has_only_tensors():
+        if (
+            count_operators(test.model).keys() & SHAPED_BY_DATA
+            or not test.has_only_tensors()
+            or LEFT_OPEN.search(test.name)
+        ):
             found -= {"incomplete"}
         if found:
             faults[test.name] = found

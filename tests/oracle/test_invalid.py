@@ -12,12 +12,12 @@ import ml_dtypes as ml
 import numpy as np
 import onnx
 import pytest
-from harness import pleat_opt
+from harness import assert_declines, count_operators, pleat_opt, simplify
 from node_tests import model_of, sample_calls
 from onnx import AttributeProto, helper
 
 SEED = os.environ.get("PLEAT_SEED", "1")
-CALLS_PER_OPERATOR = 80
+CALLS_PER_OPERATOR = 150
 DTYPES = [np.float32, np.float64, np.float16, np.int64, np.int32, np.uint64, np.uint8, np.int8, np.bool_]
 DTYPES += [np.complex64, object, ml.bfloat16, ml.float8_e4m3fn, ml.float8_e8m0fnu, ml.int4]
 # As a size, each is either small or refused, so that folding without a budget ends.
@@ -148,8 +148,20 @@ def test_mutated_calls_are_survived(mode, tmp_path):
             return None
         halves = [calls[: len(calls) // 2], calls[len(calls) // 2 :]] if len(calls) > 1 else []
         narrowed = next(filter(None, map(failure, halves)), None)
-        return narrowed or f"status {done.returncode}: {done.stderr[:800]}\n{calls[:3]}"
+        return (
+            narrowed or f"status {done.returncode}: {done.stderr[:800]}\n{calls[0] if len(calls) == 1 else len(calls)}"
+        )
 
     mutator = Mutator(SEED + mode, INTEGERS if mode == "fold-all" else INTEGERS + LARGE_SIZES)
     failures = list(filter(None, map(failure, mutated_batches(mutator))))
     assert not failures, "\n\n".join(failures)
+
+
+def test_range_of_mixed_types():
+    assert_declines("Range", [np.float32(1), np.float32(5), np.complex64(2)], 11)
+
+
+def test_empty_integers_with_a_huge_axis():
+    model = f"""<ir_version: 10, opset_import: ["": 18]>
+        g (int32[0, 4, {2**61}] x) => (int32[0, 4, {2**61}] y) {{ y = BitwiseXor(x, x) }}"""
+    assert count_operators(simplify(model)).keys() <= {"BitwiseXor"}

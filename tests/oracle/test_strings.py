@@ -78,7 +78,9 @@ def test_ngrams(mode, least, most, skips):
     weighted = {"ngram_indexes": range(6), "weights": [0.5, 1.0, 2.0, 0.1, -3.0, 7.0]}
     assert_folds("TfIdfVectorizer", [rows], 9, pool_int64s=pool, **weighted, **how)
     words = text("a", "b", "c")
-    assert_folds("TfIdfVectorizer", [words[rows[0]]], 9, pool_strings=words[pool], ngram_indexes=[7, 0, 2, 2, 1, 4], **how)
+    assert_folds(
+        "TfIdfVectorizer", [words[rows[0]]], 9, pool_strings=words[pool], ngram_indexes=[7, 0, 2, 2, 1, 4], **how
+    )
 
 
 def test_casts_of_strings():

@@ -232,7 +232,8 @@ class TypeTable {
       const Dim count = std::ssize(elements);
       const bool informative =
           elements.empty() || std::any_of(elements.begin(), elements.end(), std::mem_fn(&Dim::is_known));
-      const bool fits = tensor->dims && literals(*tensor->dims) && product(*tensor->dims) == count;
+      const auto shape = tensor->dims ? literals(*tensor->dims) : std::nullopt;
+      const bool fits = shape && element_count(*shape) == std::ssize(elements);
       if (!informative || !fits || !is_trackable(tensor->dtype, count)) tensor->elements.reset();
     }
     if (const auto found = index_.find({&kind}); found != index_.end()) return Type(found->second);

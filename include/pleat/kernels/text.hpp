@@ -39,11 +39,13 @@ inline bool in_ranges(std::u32string_view ranges, char32_t point) {
   return false;
 }
 
-/// The `stored_size` of a tensor of strings, found without visiting the repeats of a broadcast.
+/// The size of `strings` if each were as long as the longest, and had an end mark. It is clamped to the type's range.
 inline std::int64_t text_size(const Tensor& strings) {
   if (strings.count() == 0) return 0;
-  const Tensor distinct = without_repeats(strings);
-  return saturating_multiply(stored_size(distinct), strings.count() / distinct.count());
+  const Tensor distinct = without_repeats(strings).dense();
+  std::size_t longest = 0;
+  for (const std::string& text : distinct.values<std::string>()) longest = std::max(longest, text.size());
+  return saturating_multiply(strings.count(), to_signed(longest) + 1);
 }
 
 namespace detail {

@@ -40,6 +40,7 @@ struct BatchNormalization : Composite<BatchNormalization> {
     const auto parameter = [&](std::size_t i) {
       return spatial != 0 ? g.per_channel(i, in[0].rank()) : g[i].reshaped(in[0].sliced(0, 0, 1).shape());
     };
+    g.decline_if_any(g[1], is_not_finite, "runtimes disagree on a scale that is not finite");
     const Tensor factor = g(Mul{}, parameter(1), inverse_root(g, parameter(4), epsilon));
     // Runtimes merge the mean into the shift, where an infinity becomes a NaN.
     g.decline_if_any(g(Mul{}, factor, parameter(3)), is_not_finite, "the scaled mean is not finite");

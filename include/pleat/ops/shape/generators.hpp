@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "pleat/kernels/cast.hpp"
+#include "pleat/ops/operand_checks.hpp"
 #include "pleat/ops/tracked_arithmetic.hpp"
 
 namespace pleat::onnx {
@@ -75,12 +76,12 @@ struct Range {
   static constexpr auto fields(auto list) { return list(field("stash_type", &Range::stash_type)); }
 
   Type infer(Inference& in) const {
-    const DType dtype = common_dtype(in);
+    const DType dtype = operand_dtype(in, is_number);
+    if (!in.problem().empty()) return {};
     for (std::size_t i = 0; i < 3; ++i) {
       if (provably_different(in[i].count(), 1)) return in.invalid("operand ", i, " is not a scalar");
     }
-    const bool is_stashed =
-        is_wide_float(dtype) && kernels::is_narrow_float(dtype) && in.version() >= 27 && stash_type == 1;
+    const bool is_stashed = kernels::is_narrow_float(dtype) && in.version() >= 27 && stash_type == 1;
     if (dtype == DType::f32 || is_stashed) return in.types().tensor(dtype, {real_length<float>(in)});
     if (dtype == DType::f64) return in.types().tensor(dtype, {real_length<double>(in)});
     const Dim start = in.scalar(0);
