@@ -14,8 +14,8 @@ SHAPED_BY_DATA = {
     *("Compress", "ImageDecoder", "Loop", "NonMaxSuppression", "NonZero"),
     *("StringNormalizer", "StringSplit", "Unique"),
 }
-# These compute a size from floats, which are not tracked, or hold a Scan.
-LEFT_OPEN = re.compile("(affine_grid|window|linear_attention).*_expanded|test_scan")
+# These compute a size from floats, which are not tracked; hold a Scan; or are a constant, which gets no value_info.
+LEFT_OPEN = re.compile("(affine_grid|window|linear_attention).*_expanded|test_scan|test_constant$")
 
 
 def shaping_inputs(test):
@@ -37,8 +37,7 @@ def name_dims(model, test):
 
 def inferred_types(model):
     """The tensor type of each output, or None. Only inner values get value_info, so an unknown operator reads them."""
-    results = [f"{output.name}_copy" for output in model.graph.output]
-    model.graph.node.extend(helper.make_node("Identity", [name.removesuffix("_copy")], [name]) for name in results)
+    results = [output.name for output in model.graph.output]
     model.graph.node.append(helper.make_node("Sink", results, ["sunk"], domain="test"))
     model.opset_import.append(helper.make_opsetid("test", 1))
     del model.graph.output[:], model.graph.value_info[:]

@@ -40,9 +40,11 @@ bool cast_is_unspecified(const Tensor& source, DType dtype, bool saturate, int v
     const DType reached = is_sub_byte(dtype) ? DType::i32 : dtype;
     const auto low = static_cast<double>(range_of(reached).low);
     const double past = low + std::ldexp(1.0, info(reached).bits);
-    return anywhere([=, must_be_whole = is_sub_byte(dtype)](double x) {
-      return !(x - low > -1 && x < past) || (must_be_whole && x != std::trunc(x));
-    });
+    if (is_sub_byte(dtype) && anywhere([](double x) { return x != std::trunc(x); })) return true;
+    const auto is_outside = [=]<std::floating_point T>(T x) {
+      return static_cast<int>(x - static_cast<T>(low) > -1) + static_cast<int>(x < static_cast<T>(past)) < 2;
+    };
+    return kernels::holds_anywhere<1>(is_outside, {source});
   }
   if (dtype == DType::f8e5m2 && !saturate) {
     // These round up to infinity, but onnxruntime makes them NaN.

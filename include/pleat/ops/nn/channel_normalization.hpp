@@ -40,7 +40,6 @@ struct BatchNormalization : Composite<BatchNormalization> {
     const auto parameter = [&](std::size_t i) {
       return spatial != 0 ? g.per_channel(i, in[0].rank()) : g[i].reshaped(in[0].sliced(0, 0, 1).shape());
     };
-    g.decline_if_any(g[1], is_not_finite, "runtimes disagree on a scale that is not finite");
     const Tensor factor = g(Mul{}, parameter(1), inverse_root(g, parameter(4), epsilon));
     // Runtimes merge the mean into the shift, where an infinity becomes a NaN.
     g.decline_if_any(g(Mul{}, factor, parameter(3)), is_not_finite, "the scaled mean is not finite");
@@ -54,6 +53,7 @@ Tensor normalized_groups(auto& g, const Evaluation& in, std::int64_t groups, flo
   const std::int64_t batch = in[0].shape()[0];
   const std::int64_t parameters = in[1].count();
   const Ints shape{batch, groups, parameters / groups, in[0].count() / batch / parameters};
+  g.decline_if_any(g[1], is_not_finite, "runtimes disagree on a scale that is not finite");
   const Moments moments(g, g[0].reshaped(shape), {2, 3}, epsilon);
   const auto parameter = [&](std::size_t i) { return g[i].reshaped({groups, shape[2], 1}); };
   const Tensor factor = g(Mul{}, parameter(1), inverse_root(g, moments.variance, epsilon));
