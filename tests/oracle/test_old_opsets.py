@@ -164,3 +164,8 @@ def test_folds_agree_with_onnxruntime(opset):
 
 def test_instance_normalization_with_an_infinite_scale():
     assert_declines("InstanceNormalization", [np.float32([[[1, 2, 4]]]), np.float32([np.inf]), np.float32([0])], 13)
+
+
+@pytest.mark.parametrize("attributes", [{"output_padding": [1]}, {"output_shape": [5]}])
+def test_conv_transpose_lengthened_by_a_stride(attributes):
+    assert_declines("ConvTranspose", [np.float32([[[1, 2, 4]]]), np.float32([[[1, 3]]])], 13, **attributes)

@@ -50,8 +50,8 @@ Result<Tensor> box_maxima(const Tensor& images, const Tensor& boxes, float scale
     const auto row = rows.values<float>().subspan(to_index(5 * box), 5);
     const auto corner = [&](std::size_t i) { return std::round(row[i] * scale); };
     const auto is_near = [&](std::size_t i) { return std::abs(corner(i)) < 0x1p22F; };
-    if (!(row[0] >= 0 && row[0] < static_cast<double>(images.shape()[0])))
-      return decline("a batch index is out of range");
+    const bool has_image = row[0] >= 0 && row[0] < static_cast<double>(images.shape()[0]);
+    if (!has_image) return decline("a batch index is out of range");
     if (!is_near(1) || !is_near(2) || !is_near(3) || !is_near(4))
       return decline("a corner is too far away or not a number");
     const Tensor image = source.sliced(0, static_cast<std::int64_t>(row[0]), 1);

@@ -58,9 +58,8 @@ Tensor parsed(const Tensor& strings) {
   T* next = numbers.data<T>();
   for (std::string_view text : dense.values<std::string>()) {
     if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
-    const char* const end = text.data() + text.size();
-    const auto [stop, error] = std::from_chars(text.data(), end, *next++);
-    if (error != std::errc() || stop != end) return {};
+    const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), *next++);
+    if (error != std::errc() || stop != text.data() + text.size()) return {};
   }
   return numbers;
 }
@@ -76,7 +75,7 @@ Result<Tensor> parse_numbers(const Tensor& strings, DType dtype) {
           ? detail::parsed<double>(strings)
           : with_integer_carrier(dtype, [&]<class T>(std::type_identity<T>) { return detail::parsed<T>(strings); });
   if (!wide) return decline("a string is not a number of type ", dtype);
-  const Tensor result = cast(wide, dtype);
+  Tensor result = cast(wide, dtype);
   const bool is_certain = is_floating(dtype) ? identical(result, cast(cast(wide, carrier_of(dtype)), dtype))
                                              : identical(wide, cast(result, wide.dtype()));
   if (!is_certain) return decline("a number has no specified value in ", dtype);

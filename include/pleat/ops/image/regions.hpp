@@ -45,7 +45,8 @@ struct NonMaxSuppression {
     };
     const kernels::Suppression how{center_point_box == 1, in.has(2) ? in.ints(2)->front() : 0, threshold(3).value_or(0),
                                    threshold(4)};
-    if (!(how.overlap >= 0 && how.overlap <= 1)) return decline("the overlap threshold is out of range");
+    const bool is_fraction = how.overlap >= 0 && how.overlap <= 1;
+    if (!is_fraction) return decline("the overlap threshold is out of range");
     if (!kernels::all_finite(in[0]) || !kernels::all_finite(in[1])) return decline("a box or score is not finite");
     return only_result(kernels::suppress_boxes(in[0], in[1], how));
   }

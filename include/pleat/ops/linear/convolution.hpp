@@ -102,6 +102,10 @@ struct ConvTranspose : GroupedWindow, Composite<ConvTranspose> {
   Tensors lower(auto& g, const Evaluation& in) const {
     const auto placed = concrete(window(in.version(), in[0].rank() - 2, in.types().of(in[0]), in.types().of(in[1])));
     if (!placed) return g.decline(no_window);
+    for (const kernels::WindowAxis& axis : placed->axes) {
+      const bool has_room = axis.place(axis.positions, axis.taps - 1) < axis.image + axis.after;
+      if (has_room) return g.decline("runtimes disagree on a result that is lengthened by a whole stride");
+    }
     const Tensor result = kernels::convolve_transposed(g[0], g[1], group, *placed);
     return in.has(2) ? g(Add{}, result, g.per_channel(2, in[0].rank())) : result;
   }
