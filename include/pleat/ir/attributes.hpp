@@ -142,13 +142,54 @@ bool read_field(std::optional<T>& member, const AttributeValue& value) {
   return read_field(member.emplace(), value);
 }
 
+// A member of an operator's struct with its type erased, so that one loop reads the attributes of all operators.
+struct FieldSlot {
+  template <class T>
+  FieldSlot(std::string_view field_name, T& target) : name(field_name), member(&target), read(read_as<T>) {}
+
+  template <class T>
+  static bool read_as(void* target, const AttributeValue& value) {
+    return read_field(*static_cast<T*>(target), value);
+  }
+
+  std::string_view name;
+  void* member;
+  bool (*read)(void*, const AttributeValue&);
+};
+
+// Returns the first attribute that fits no slot, or null.
+[[gnu::noinline]] inline const Attribute* read_slots(const Attributes& attributes,
+                                                     std::initializer_list<FieldSlot> slots) {
+  for (const Attribute& item : attributes.items()) {
+    const FieldSlot* slot = slots.begin();
+    while (slot != slots.end() && slot->name != item.name) ++slot;
+    if (slot == slots.end() || !slot->read(slot->member, item.value)) return &item;
+  }
+  return nullptr;
+}
+
+// Returns the first attribute that fits no field, or null.
+template <class Op>
+[[gnu::noinline]] const Attribute* read_fields(Op& op, const Attributes& attributes) requires Reflected<Op> {
+  return Op::fields([&](auto... all) { return read_slots(attributes, {FieldSlot(all.name, op.*all.member)...}); });
+}
+
+template <class Op>
+const Attribute* read_fields(Op& /*op*/, const Attributes& attributes) {
+  return read_slots(attributes, {});
+}
+
+[[gnu::cold, gnu::noinline]] inline Failure unreadable(const Attribute& item) {
+  return decline("the attribute ", in_quotes(item.name), " is unknown or has the wrong type");
+}
+
 template <class T>
-void write_field(std::vector<Attribute>& items, std::string_view name, const T& member, const T& initial) {
+[[gnu::noinline]] void write_field(std::vector<Attribute>& items, std::string_view name, const T& member, const T& initial) {
   if (!identical(AttributeValue(member), AttributeValue(initial))) items.push_back({std::string(name), member});
 }
 
 template <class T>
-void write_field(std::vector<Attribute>& items, std::string_view name, const std::optional<T>& member,
+[[gnu::noinline]] void write_field(std::vector<Attribute>& items, std::string_view name, const std::optional<T>& member,
                  const std::optional<T>& /*initial*/) {
   if (member) items.push_back({std::string(name), *member});
 }
@@ -160,27 +201,23 @@ void write_field(std::vector<Attribute>& items, std::string_view name, const std
 template <class Op>
 Result<Op> read_attributes(const Attributes& attributes) {
   Op op{};
-  for (const Attribute& item : attributes.items()) {
-    bool read = false;
-    for_each_field(op, [&](std::string_view name, auto& member) {
-      if (name == item.name) read = detail::read_field(member, item.value);
-    });
-    if (!read) return decline("the attribute ", in_quotes(item.name), " is unknown or has the wrong type");
-  }
+  if (const Attribute* misfit = detail::read_fields(op, attributes)) return detail::unreadable(*misfit);
   return op;
 }
 
 /// The fields of `op` that differ from their defaults, as a list.
 template <class Op>
 Attributes attributes_of([[maybe_unused]] const Op& op) {
-  std::vector<Attribute> items;
   if constexpr (Reflected<Op>) {
+    std::vector<Attribute> items;
     const Op initial{};
     boost::hana::for_each(Op::fields(boost::hana::make_tuple), [&](const auto& entry) {
       detail::write_field(items, entry.name, op.*entry.member, initial.*entry.member);
     });
+    return Attributes(std::move(items));
+  } else {
+    return {};
   }
-  return Attributes(std::move(items));
 }
 
 }  // namespace pleat

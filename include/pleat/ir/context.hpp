@@ -122,7 +122,7 @@ class Context {
   Evaluated evaluate(const Operator& op, const Attributes& attributes, Span<Tensor> operands,
                      std::size_t result_count = 1) {
     if (op.definition == nullptr) return decline("the operator is unknown in version ", op.version);
-    return run_evaluate(*op.definition, op.version, attributes, operands, result_count, types_);
+    return run_evaluate(*op.definition, op.version, attributes, operands, result_count, types_, &memo_);
   }
 
  private:
@@ -154,6 +154,7 @@ class Context {
 
   DimTable dims_;
   TypeTable types_;
+  InferenceMemo memo_;
   std::deque<std::string> names_;
   HashSet<std::string_view> name_index_;
   HashMap<std::pair<std::string_view, std::string_view>, SmallVector<const OperatorDefinition*, 1>> definitions_;

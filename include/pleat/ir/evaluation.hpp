@@ -5,11 +5,13 @@
 
 namespace pleat {
 
+class InferenceMemo;
+
 /// The results of a call, in order.
 struct Tensors : SmallVector<Tensor, 2> {
   using SmallVector<Tensor, 2>::SmallVector;
   /// A single result.
-  Tensors(Tensor only) { push_back(std::move(only)); }
+  [[gnu::noinline]] Tensors(Tensor only) { push_back(std::move(only)); }
 };
 
 /// The results of an evaluation, or why the kernel declined. Return a tensor, `Tensors{a, b}` or `decline(...)`.
@@ -20,11 +22,13 @@ using Evaluated = Result<Tensors>;
 class Evaluation {
  public:
   /// A call as of opset `version`, for which `infer` gave `type`.
-  Evaluation(TypeTable& types, int version, Span<Tensor> operands, Type type, std::size_t result_count)
-      : types_(types), version_(version), operands_(operands), type_(type), result_count_(result_count) {}
+  Evaluation(TypeTable& types, int version, Span<Tensor> operands, Type type, std::size_t result_count, InferenceMemo* memo = nullptr)
+      : types_(types), version_(version), operands_(operands), type_(type), result_count_(result_count), memo_(memo) {}
 
   /// Makes types, for evaluating other operators on the way.
   TypeTable& types() const { return types_; }
+  /// The memo that goes with `types`, or null.
+  InferenceMemo* memo() const { return memo_; }
   /// The opset version that gives the call its meaning.
   int version() const { return version_; }
   /// All operands; omitted ones are absent.
@@ -46,9 +50,19 @@ class Evaluation {
     return tuple != nullptr ? tuple->fields[i] : type_;
   }
   /// The inferred element type of result `i`.
-  DType dtype(std::size_t i = 0) const { return type(i).dtype(); }
+  [[gnu::noinline]] DType dtype(std::size_t i = 0) const { return type(i).dtype(); }
   /// The inferred shape of result `i`. It is there unless the signature says `data_dependent`.
-  Ints shape(std::size_t i = 0) const { return type(i).static_shape().value_or(Ints{}); }
+  [[gnu::noinline]] Ints shape(std::size_t i = 0) const {
+    Ints sizes;
+    for (const Dim dim : type(i).dims()) {
+      if (!dim.literal()) {
+        sizes.clear();
+        break;
+      }
+      sizes.push_back(dim.offset());
+    }
+    return sizes;
+  }
 
  private:
   TypeTable& types_;
@@ -56,6 +70,7 @@ class Evaluation {
   Span<Tensor> operands_;
   Type type_;
   std::size_t result_count_;
+  InferenceMemo* memo_;
 };
 
 }  // namespace pleat

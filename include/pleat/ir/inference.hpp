@@ -92,7 +92,7 @@ class Inference {
   /// Says that the call fails on every run, and why. Write `return in.invalid(...)`.
   template <class... Parts>
   Type invalid(const Parts&... parts) {
-    if (problem_.empty()) problem_ = str(parts...);
+    complain({detail::Part(parts)...});
     return {};
   }
 
@@ -102,6 +102,10 @@ class Inference {
   bool read_constants() const { return read_constants_; }
 
  private:
+  [[gnu::cold, gnu::noinline]] void complain(std::initializer_list<detail::Part> parts) {
+    if (problem_.empty()) problem_ = detail::concatenated(parts);
+  }
+
   TypeTable& types_;
   int version_;
   CallFacts facts_;

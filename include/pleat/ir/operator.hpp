@@ -9,12 +9,12 @@
 //   NodeId simplify(Site&) const;                  a partial evaluator
 #pragma once
 
-#include <cfenv>
-
 #include "pleat/ir/attributes.hpp"
 #include "pleat/ir/evaluation.hpp"
 #include "pleat/ir/inference.hpp"
+#include "pleat/ir/inference_memo.hpp"
 #include "pleat/ir/signature.hpp"
+#include "pleat/support/float_environment.hpp"
 
 namespace pleat {
 
@@ -46,43 +46,52 @@ inline constexpr bool has_strict_math =
     true;
 #endif
 
+[[gnu::cold, gnu::noinline]] inline Type refuse_attribute(Inference& in, const Attribute& misfit) {
+  return in.invalid(unreadable(misfit).reason);
+}
+
+[[gnu::noinline]] inline void require_read(const Attribute* misfit) {
+  if (misfit != nullptr) raise_error(unreadable(*misfit).reason);
+}
+
+template <class Op>
+Type infer_as(const Attributes& attributes, Inference& in) {
+  Op op{};
+  const Attribute* misfit = read_fields(op, attributes);
+  return misfit != nullptr ? refuse_attribute(in, *misfit) : op.infer(in);
+}
+
+template <class Op>
+Evaluated evaluate_as(const Attributes& attributes, const Evaluation& in) {
+  Op op{};
+  if constexpr (Reflected<Op>) require_read(read_fields(op, attributes));
+  return op.evaluate(in);
+}
+
+template <class Op>
+std::int64_t work_as(const Attributes& attributes, const Evaluation& in) {
+  Op op{};
+  require_read(read_fields(op, attributes));
+  return op.work(in);
+}
+
+template <class Op>
+NodeId simplify_as(const Attributes& attributes, Site& site) {
+  Op op{};
+  require_read(read_fields(op, attributes));
+  return op.simplify(site);
+}
+
 template <class Op>
 constexpr OperatorDefinition define() {
   static_assert(OperatorStruct<Op>, "pleat: an operator needs a `signature` and `Type infer(Inference&) const`");
   static_assert(has_strict_math<Op>, "pleat: -ffast-math changes folded values; compile operator sets without it");
-  OperatorDefinition made{Op::signature};
-  made.infer = [](const Attributes& attributes, Inference& in) {
-    const Result<Op> op = read_attributes<Op>(attributes);
-    return op ? op->infer(in) : in.invalid(op.reason());
-  };
-  if constexpr (requires(const Op op, const Evaluation& in) { op.evaluate(in); }) {
-    made.evaluate = [](const Attributes& list, const Evaluation& in) -> Evaluated {
-      return read_attributes<Op>(list)->evaluate(in);
-    };
-  }
-  if constexpr (requires(const Op op, const Evaluation& in) { op.work(in); }) {
-    made.work = [](const Attributes& list, const Evaluation& in) { return read_attributes<Op>(list)->work(in); };
-  }
-  if constexpr (requires(const Op op, Site& site) { op.simplify(site); }) {
-    made.simplify = [](const Attributes& list, Site& site) { return read_attributes<Op>(list)->simplify(site); };
-  }
+  OperatorDefinition made{Op::signature, infer_as<Op>};
+  if constexpr (requires(const Op op, const Evaluation& in) { op.evaluate(in); }) made.evaluate = evaluate_as<Op>;
+  if constexpr (requires(const Op op, const Evaluation& in) { op.work(in); }) made.work = work_as<Op>;
+  if constexpr (requires(const Op op, Site& site) { op.simplify(site); }) made.simplify = simplify_as<Op>;
   return made;
 }
-
-// The host may run with flush-to-zero or another rounding mode.
-class DefaultFloatEnvironment {
- public:
-  DefaultFloatEnvironment() {
-    std::fegetenv(&saved_);
-    std::fesetenv(FE_DFL_ENV);
-  }
-  DefaultFloatEnvironment(const DefaultFloatEnvironment&) = delete;
-  DefaultFloatEnvironment& operator=(const DefaultFloatEnvironment&) = delete;
-  ~DefaultFloatEnvironment() { std::fesetenv(&saved_); }
-
- private:
-  std::fenv_t saved_{};
-};
 
 }  // namespace detail
 
@@ -117,27 +126,51 @@ inline Type run_infer(const OperatorDefinition& op, const Attributes& attributes
   return type;
 }
 
-/// Runs an operator on tensors: `infer`, which checks the operands, and then the kernel.
-inline Evaluated run_evaluate(const OperatorDefinition& op, int version, const Attributes& attributes,
-                              Span<Tensor> operands, std::size_t result_count, TypeTable& types) {
-  if (op.evaluate == nullptr) return decline("it has no kernel");
-  SmallVector<Operand> facts;
-  for (const Tensor& operand : operands) {
-    if (operand && !operand.is_readable()) return decline("an operand's data is not available");
-    facts.push_back({operand ? types.of(operand) : Type(), operand, static_cast<bool>(operand)});
-  }
-  const detail::DefaultFloatEnvironment environment;
-  Inference inference(types, version, {facts, result_count});
+namespace detail {
+
+// The type of a call on readable tensors, or why its kernel must not run.
+inline Result<Type> checked_type(const OperatorDefinition& op, const Attributes& attributes, Inference& inference) {
   const Type type = run_infer(op, attributes, inference);
   if (!inference.problem().empty()) return decline(inference.problem());
-  for (const Type result : result_types(type, result_count)) {
+  for (const Type result : result_types(type, inference.result_count())) {
     const auto shape = result.static_shape();
     if (shape ? !element_count(*shape) : !op.signature.data_dependent) return decline("a result has no valid shape");
   }
-  Evaluated results = op.evaluate(attributes, Evaluation(types, version, operands, type, result_count));
-  if (results && results->size() < result_count) return decline("the kernel lacks one of the results");
-  if (results) (*results).resize(result_count);
+  return type;
+}
+
+inline Evaluated run_kernel(const OperatorDefinition& op, const Attributes& attributes, const Evaluation& in) {
+  Evaluated results = op.evaluate(attributes, in);
+  if (results && results->size() < in.result_count()) results = decline("the kernel lacks one of the results");
+  if (results && results->size() > in.result_count()) (*results).resize(in.result_count());
   return results;
+}
+
+}  // namespace detail
+
+/// Runs an operator on tensors: `infer`, which checks the operands, and then the kernel. With a `memo` that goes with
+/// `types`, a repeated call skips `infer`.
+inline Evaluated run_evaluate(const OperatorDefinition& op, int version, const Attributes& attributes,
+                              Span<Tensor> operands, std::size_t result_count, TypeTable& types,
+                              InferenceMemo* memo = nullptr) {
+  if (op.evaluate == nullptr) return decline("it has no kernel");
+  for (const Tensor& operand : operands) {
+    if (operand && !operand.is_readable()) return decline("an operand's data is not available");
+  }
+  const detail::DefaultFloatEnvironment environment;
+  const InferenceMemo::Call call(op, version, attributes, operands, result_count);
+  if (const Type* known = memo != nullptr ? memo->find(call) : nullptr) {
+    return detail::run_kernel(op, attributes, {types, version, operands, *known, result_count, memo});
+  }
+  SmallVector<Operand> facts;
+  for (const Tensor& operand : operands) {
+    facts.push_back({operand ? types.of(operand) : Type(), operand, static_cast<bool>(operand)});
+  }
+  Inference inference(types, version, {facts, result_count});
+  const Result<Type> type = detail::checked_type(op, attributes, inference);
+  if (!type) return type.failure();
+  if (memo != nullptr && !inference.read_constants()) memo->remember(call, *type);
+  return detail::run_kernel(op, attributes, {types, version, operands, *type, result_count, memo});
 }
 
 }  // namespace pleat

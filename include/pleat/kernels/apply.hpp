@@ -26,11 +26,20 @@ ElementLoop loop_in(const Function& function, std::index_sequence<K...> /*operan
 
 /// `function` of the elements of `Count` operands, computed in the carrier of the first and cast to `dtype`. The
 /// function's constraints must admit that carrier. It may offer a `float_loop()` that is faster than calls to it.
+/// One that has `is_modular` needs no wider type for integers.
 template <std::size_t Count, class Function>
 Tensor apply(const Function& function, Span<Tensor> operands, DType dtype) {
-  const ElementLoop loop = with_carrier(operands[0].dtype(), [&]<class T>(std::type_identity<T>) {
-    return detail::loop_in<T>(function, std::make_index_sequence<Count>{});
-  });
+  constexpr std::make_index_sequence<Count> all;
+  ElementLoop loop;
+  switch (carrier_of(operands[0].dtype())) {
+    case DType::f32: loop = detail::loop_in<float>(function, all); break;
+    case DType::f64: loop = detail::loop_in<double>(function, all); break;
+    case DType::u64: loop = detail::loop_in<std::uint64_t>(function, all); break;
+    default: loop = detail::loop_in<std::int64_t>(function, all);
+  }
+  if constexpr (requires { Function::is_modular; }) {
+    if (operands[0].dtype() == DType::i32 && dtype == DType::i32) loop = detail::loop_in<std::int32_t>(function, all);
+  }
   if (loop.run == nullptr) fail("this kernel does not take ", operands[0].dtype());
   return map_elements(loop, operands, dtype);
 }

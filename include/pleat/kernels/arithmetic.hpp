@@ -9,11 +9,30 @@ namespace detail {
 template <class T>
 using Wrapping = std::conditional_t<std::is_integral_v<T>, std::uint64_t, T>;
 
+// The base of a `Function` of floats that has one AVX instruction, `vectorized(x)`. The compiler keeps to the scalar one,
+// for the sake of `errno` and of traps.
+template <class Function>
+struct OnAvx {
+#ifdef __AVX2__
+  static ElementLoop float_loop() { return {run, nullptr, {DType::f32}, DType::f32}; }
+
+  static void run(void* out, const void* const* in, std::int64_t count, const void* /*state*/) {
+    const auto* const x = static_cast<const float*>(in[0]);
+    for (std::int64_t i = 0; i < count; i += 8) {
+      simd::store(static_cast<float*>(out) + i, Function::vectorized(simd::load<__m256>(x + i)));
+    }
+  }
+#endif
+};
+
 }  // namespace detail
 
 /// A standard function object such as `std::plus<>`, computed without signed overflow.
 template <class Operation>
 struct Wrapped {
+  /// The low bits of a result depend only on those of the operands.
+  static constexpr bool is_modular = true;
+
   template <class T, class... More>
   T operator()(T first, More... more) const {
     return static_cast<T>(
@@ -121,18 +140,27 @@ struct Reciprocal {
 };
 
 /// The square root. Eigen's is not correctly rounded.
-struct SquareRoot {
+struct SquareRoot : detail::OnAvx<SquareRoot> {
   auto operator()(std::floating_point auto x) const { return std::sqrt(x); }
+#ifdef __AVX2__
+  static __m256 vectorized(__m256 x) { return _mm256_sqrt_ps(x); }
+#endif
 };
 
 /// The nearest whole number below.
-struct Floor {
+struct Floor : detail::OnAvx<Floor> {
   auto operator()(std::floating_point auto x) const { return std::floor(x); }
+#ifdef __AVX2__
+  static __m256 vectorized(__m256 x) { return _mm256_floor_ps(x); }
+#endif
 };
 
 /// The nearest whole number above.
-struct Ceil {
+struct Ceil : detail::OnAvx<Ceil> {
   auto operator()(std::floating_point auto x) const { return std::ceil(x); }
+#ifdef __AVX2__
+  static __m256 vectorized(__m256 x) { return _mm256_ceil_ps(x); }
+#endif
 };
 
 /// The nearest whole number, or the even one of two.

@@ -6,6 +6,7 @@
 
 #include "pleat/kernels/blocks.hpp"
 #include "pleat/kernels/carrier.hpp"
+#include "pleat/kernels/intrinsics.hpp"
 #include "pleat/kernels/narrow_float.hpp"
 #include "pleat/support/small_vector.hpp"
 
@@ -37,7 +38,10 @@ template <class To, class From>
 To truncate(From value) {
   constexpr auto low = static_cast<From>(std::numeric_limits<To>::min());
   constexpr auto past = static_cast<From>(std::numeric_limits<To>::max() / 2 + 1) * 2;
-  return static_cast<To>(value >= low && value < past ? value : 0);
+  // A mask, not a branch, lets the loop vectorize.
+  using Bits = std::conditional_t<sizeof(From) == 4, std::int32_t, std::int64_t>;
+  const Bits kept = -static_cast<Bits>((value >= low) & (value < past));
+  return static_cast<To>(std::bit_cast<From>(std::bit_cast<Bits>(value) & kept));
 }
 
 }  // namespace detail
@@ -51,8 +55,11 @@ struct alignas(64) Chunk {
 template <class = void>
 class Converter {
  public:
-  /// A conversion between real or boolean types, or from any type to itself.
-  Converter(DType from, DType to, CastOptions options = {}) : from_(from), to_(to), options_(options) {
+  /// Turns the identity, which a converter starts as, into a conversion between real or boolean types.
+  void plan(DType from, DType to, CastOptions options = {}) {
+    from_ = from;
+    to_ = to;
+    options_ = options;
     for (DType reached = from; reached != to;) reached = add_step(reached);
   }
 
@@ -144,6 +151,14 @@ class Converter {
   }
 
   DType add_decoding() {
+#if defined(__AVX2__) && defined(__F16C__)
+    if (from_ == DType::f16) {
+      steps_.push_back([](void* out, const void* in, std::int64_t count, const Converter&) {
+        detail::halves_to_floats(static_cast<float*>(out), static_cast<const std::uint16_t*>(in), count);
+      });
+      return DType::f32;
+    }
+#endif
     if (from_ == DType::f8e8m0) {
       return add_plain<float, std::uint8_t>(DType::f32, [](std::int32_t code) { return decode_power(code); });
     }
@@ -155,6 +170,14 @@ class Converter {
   }
 
   DType add_encoding() {
+#if defined(__AVX2__) && defined(__F16C__)
+    if (to_ == DType::f16 && !options_.saturate) {
+      steps_.push_back([](void* out, const void* in, std::int64_t count, const Converter&) {
+        detail::floats_to_halves(static_cast<std::uint16_t*>(out), static_cast<const float*>(in), count);
+      });
+      return to_;
+    }
+#endif
     if (to_ == DType::f8e8m0) {
       return add<std::uint8_t, float>(to_, [](const Converter& self) {
         return [options = self.options_](float x) { return encode_power(x, options); };
@@ -166,8 +189,8 @@ class Converter {
     return element_size(to_) == 2 ? add<std::uint16_t, float>(to_, make) : add<std::uint8_t, float>(to_, make);
   }
 
-  DType from_;
-  DType to_;
+  DType from_ = DType::unknown;
+  DType to_ = DType::unknown;
   CastOptions options_;
   SmallVector<Step, 4> steps_;
 };

@@ -17,7 +17,7 @@ struct Band {
 };
 
 inline void for_each_band(const Window& window, std::int64_t slabs, std::int64_t patch_rows,
-                          const std::function<void(const Band&)>& action) {
+                          FunctionRef<void(const Band&)> action) {
   constexpr std::int64_t patch_elements = std::int64_t{1} << 18;
   const WindowAxis outer = window.axes.front();
   const std::int64_t line = window.count(&WindowAxis::positions) / outer.positions;
@@ -53,19 +53,24 @@ Tensor convolve(const Tensor& images, const Tensor& filters, std::int64_t groups
   const std::int64_t taps = window.count(&WindowAxis::taps);
   const std::int64_t positions = window.count(&WindowAxis::positions);
   const std::int64_t depth = channels * taps;
+  // A window that visits each element once has the image for its patch matrix.
+  const bool is_pointwise = std::ranges::all_of(window.axes, [](const WindowAxis& axis) {
+    return axis.taps == 1 && axis.stride == 1 && axis.before == 0 && axis.positions == axis.image;
+  });
   with_ring(images.dtype(), [&]<class T>(std::type_identity<T>) {
     detail::for_each_band(window, batch * groups, depth, [&](const detail::Band& band) {
       const T* const image = source.values<T>().data() + band.slab * channels * window.count(&WindowAxis::image);
+      const MatrixView<T> target{result.data<T>() + band.slab * features * positions + band.first_position, features,
+                                 band.positions, positions};
+      const MatrixView<const T> filter{weights.values<T>().data() + band.slab % groups * features * depth, features, depth};
+      if (is_pointwise) return add_product<T>(target, filter, {image + band.first_position, depth, band.positions, positions});
       NewTensor patches = NewTensor::zeros(images.dtype(), {depth, band.positions});
       T* const patch = patches.data<T>();
       for_each_tap_run(band.window, channels, taps * band.positions, [&](const TapRun& run) {
         pleat::detail::copy_run(patch + run.tap * band.positions + run.position, image + run.place,
                                 {run.length, {run.position_step, run.place_step}});
       });
-      T* const target = result.data<T>() + band.slab * features * positions + band.first_position;
-      add_product<T>({target, features, band.positions, positions},
-                     {weights.values<T>().data() + band.slab % groups * features * depth, features, depth},
-                     {patch, depth, band.positions});
+      add_product<T>(target, filter, {patch, depth, band.positions});
     });
   });
   return result;

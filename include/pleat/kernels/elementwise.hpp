@@ -14,7 +14,7 @@ struct ElementLoop {
   /// Handed to `run`.
   const void* state = nullptr;
   /// The type in which it reads each operand.
-  SmallVector<DType> reads{};
+  std::array<DType, 3> reads{};
   /// The type that it writes.
   DType writes = DType::unknown;
 };
@@ -33,105 +33,152 @@ namespace detail {
 
 // The shape that the tensors broadcast to.
 inline Ints common_shape(Span<Tensor> tensors) {
-  Ints shape;
+  std::size_t rank = 0;
+  for (const Tensor& tensor : tensors) rank = std::max(rank, tensor.rank());
+  Ints shape(rank, 1);
   for (const Tensor& tensor : tensors) {
-    while (shape.size() < tensor.rank()) shape.insert(shape.begin(), 1);
     for (std::size_t axis = 0; axis < tensor.rank(); ++axis) {
-      if (tensor.shape()[axis] != 1) shape[shape.size() - tensor.rank() + axis] = tensor.shape()[axis];
+      if (tensor.shape()[axis] != 1) shape[rank - tensor.rank() + axis] = tensor.shape()[axis];
     }
   }
   return shape;
 }
 
-// Hands out the elements of a dense tensor, broadcast to a shape and converted, a chunk at a time.
+// Hands out the elements of a dense tensor, broadcast to the shape of a result and converted, a chunk at a time.
 template <class Delay>
 class ChunkReader {
  public:
-  ChunkReader(const Tensor& dense, Span<std::int64_t> shape, DType dtype)
-      : source_(dense.broadcast_to(shape)),
-        walk_(collapse<1>(shape, {source_.strides()})),
-        position_(walk_.size(), 0),
-        convert_(dense.dtype(), dtype) {}
+  void open(const Tensor& dense, const Tensor& result, DType dtype) {
+    first_ = dense.address();
+    width_ = to_signed(element_size(dense.dtype()));
+    dtype_ = dense.dtype();
+    if (dtype != dtype_) convert_.plan(dtype_, dtype);
+    if (dense.count() == result.count()) return axes_.push_back({result.count(), 1});
+    for (std::size_t back = 1; back <= result.rank(); ++back) {
+      const std::int64_t size = result.shape()[result.rank() - back];
+      if (size == 1) continue;
+      const bool repeats = back > dense.rank() || dense.shape()[dense.rank() - back] == 1;
+      if (!axes_.empty() && repeats == (axes_.back().stride == 0)) {
+        axes_.back().size *= size;
+      } else {
+        axes_.push_back({size, repeats ? 0 : dense.strides()[dense.rank() - back]});
+      }
+    }
+  }
 
   const void* next(std::int64_t count, std::int64_t padded) {
-    const bool is_uniform = walk_.size() == 1 && walk_[0].strides[0] == 0;
-    if (is_uniform && chunk_ != nullptr) return chunk_;
-    chunk_ = with_width(source_.dtype(), [&]<class T>(std::type_identity<T>) -> const void* {
-      if constexpr (std::is_trivial_v<T>) return gather<T>(count, padded);
-      return nullptr;
-    });
+    const Axis& run = axes_.front();
+    const bool is_in_run = run.size - run.position >= padded;
+    const std::int64_t uniform = is_in_run && run.stride == 0 ? offset_ : -1;
+    if (std::exchange(uniform_, uniform) == uniform && uniform >= 0) {
+      advance(count);
+      return chunk_;
+    }
+    chunk_ = is_in_run && run.stride != 0 ? advance(count) : gather(count, padded);
     if (convert_.is_identity()) return chunk_;
     convert_(&converted_, chunk_, padded);
     return chunk_ = &converted_;
   }
 
  private:
-  template <class T>
-  const T* gather(std::int64_t count, std::int64_t padded) {
-    const auto* first = reinterpret_cast<const T*>(source_.address());
-    const bool repeats = walk_.back().strides[0] == 0;
-    if (!repeats && walk_.back().size - position_.back() >= padded) return first + advance(count);
-    auto* const buffer = reinterpret_cast<T*>(&gathered_);
-    for (std::int64_t done = 0; done < count;) {
-      const std::int64_t length = std::min(count - done, walk_.back().size - position_.back());
-      const T* from = first + advance(length);
-      repeats ? std::fill_n(buffer + done, length, T(*from)) : std::copy_n(from, length, buffer + done);
-      done += length;
-    }
-    std::fill(buffer + count, buffer + padded, T{});
-    return buffer;
+  struct Axis {
+    std::int64_t size = 1;
+    std::int64_t stride = 0;
+    std::int64_t position = 0;
+  };
+
+  const void* gather(std::int64_t count, std::int64_t padded) {
+    with_width(dtype_, [&]<class T>(std::type_identity<T>) {
+      if constexpr (std::is_trivial_v<T>) {
+        const Axis& run = axes_.front();
+        for (std::int64_t done = 0; done < count;) {
+          const std::int64_t length = std::min(count - done, run.size - run.position);
+          pleat::detail::copy_run(reinterpret_cast<T*>(&gathered_) + done, reinterpret_cast<const T*>(advance(length)),
+                                  {length, {1, run.stride}});
+          done += length;
+        }
+      }
+    });
+    if (padded > count) std::memset(gathered_.bytes.data() + count * width_, 0, to_index((padded - count) * width_));
+    return &gathered_;
   }
 
-  // Moves on within the current run, or to its end, and returns the offset from before.
-  std::int64_t advance(std::int64_t steps) {
-    const std::int64_t before = offset_;
-    for (std::size_t axis = walk_.size(); axis-- > 0; steps = 1) {
-      offset_ += steps * walk_[axis].strides[0];
-      if ((position_[axis] += steps) < walk_[axis].size) break;
-      offset_ -= std::exchange(position_[axis], 0) * walk_[axis].strides[0];
+  // Moves on within the current run, or to its end, and returns the element from before.
+  const void* advance(std::int64_t steps) {
+    const std::byte* const before = first_ + offset_ * width_;
+    for (Axis& axis : axes_) {
+      offset_ += steps * axis.stride;
+      if ((axis.position += std::exchange(steps, 1)) < axis.size) break;
+      offset_ -= std::exchange(axis.position, 0) * axis.stride;
     }
     return before;
   }
 
   Chunk gathered_;
   Chunk converted_;
-  Tensor source_;
-  Walk<1> walk_;
-  Ints position_;
+  // Innermost first.
+  SmallVector<Axis> axes_;
   Converter<Delay> convert_;
+  const std::byte* first_ = nullptr;
+  std::int64_t width_ = 0;
+  DType dtype_ = DType::unknown;
   std::int64_t offset_ = 0;
+  // The offset of the element that fills the last chunk, if one does; else -1.
+  std::int64_t uniform_ = -1;
   const void* chunk_ = nullptr;
 };
+
+// `map_elements` of dense operands.
+template <class Delay>
+Tensor map_dense(const ElementLoop& loop, Span<Tensor> operands, DType dtype, CastOptions options) {
+  NewTensor result = operands.size() == 1 ? NewTensor(dtype, operands[0].shape()) : NewTensor(dtype, common_shape(operands));
+  const std::int64_t total = result.count();
+  if (total == 0) return result;
+  std::array<ChunkReader<Delay>, 3> readers;
+  for (std::size_t k = 0; k < operands.size(); ++k) readers[k].open(operands[k], result, loop.reads[k]);
+  Converter<Delay> convert;
+  if (dtype != loop.writes) convert.plan(loop.writes, dtype, options);
+  Chunk computed;
+  Chunk tail;
+  auto* const first = result.data<std::byte>();
+  const std::size_t width = element_size(dtype);
+  for (std::int64_t done = 0; done < total; done += chunk_size) {
+    const std::int64_t count = std::min(chunk_size, total - done);
+    const std::int64_t padded = (count + block_size - 1) / block_size * block_size;
+    std::array<const void*, 3> in{};
+    for (std::size_t k = 0; k < operands.size(); ++k) in[k] = readers[k].next(count, padded);
+    void* const target = first + to_index(done) * width;
+    void* const out = count == padded ? target : &tail;
+    if (loop.run != nullptr) loop.run(convert.is_identity() ? out : &computed, in.data(), padded, loop.state);
+    if (!convert.is_identity()) convert(out, loop.run != nullptr ? &computed : in[0], padded);
+    if (out != target) std::memcpy(target, out, to_index(count) * width);
+  }
+  return result;
+}
+
+template <class Out, class Function, class... In, std::size_t... K>
+constexpr auto blocks_loop(std::index_sequence<K...> /*operands*/) {
+  return +[](void* out, const void* const* in, std::int64_t count, const void* state) {
+    transform_blocks(static_cast<Out*>(out), count, *static_cast<const Function*>(state),
+                     static_cast<const In*>(in[K])...);
+  };
+}
 
 }  // namespace detail
 
 /// Runs `loop` over one to three operands, which broadcast together and are not strings, and casts its results to
 /// `dtype`. Along an axis on which every operand repeats, the result is a repeating view too.
 template <class Delay = void>
-Tensor map_elements(const ElementLoop& loop, Span<Tensor> operands, DType dtype, CastOptions options = {}) {
+[[gnu::noinline]] Tensor map_elements(const ElementLoop& loop, Span<Tensor> operands, DType dtype, CastOptions options = {}) {
+  bool is_dense = true;
+  for (const Tensor& operand : operands) is_dense = is_dense && operand.is_dense();
+  if (is_dense) return detail::map_dense<Delay>(loop, operands, dtype, options);
   const Ints shape = detail::common_shape(operands);
   if (element_count(shape) == 0) return NewTensor(dtype, shape);
   SmallVector<Tensor> distinct;
   for (const Tensor& operand : operands) distinct.push_back(without_repeats(operand).dense());
-  NewTensor result(dtype, detail::common_shape(distinct));
-
-  std::array<std::optional<detail::ChunkReader<Delay>>, 3> readers;
-  for (std::size_t k = 0; k < distinct.size(); ++k) readers[k].emplace(distinct[k], result.shape(), loop.reads[k]);
-  const Converter<Delay> convert(loop.writes, dtype, options);
-  Chunk computed;
-  Chunk tail;
-  for (std::int64_t done = 0; done < result.count(); done += chunk_size) {
-    const std::int64_t count = std::min(chunk_size, result.count() - done);
-    const std::int64_t padded = (count + block_size - 1) / block_size * block_size;
-    std::array<const void*, 3> in{};
-    for (std::size_t k = 0; k < distinct.size(); ++k) in[k] = readers[k]->next(count, padded);
-    void* const target = result.data<std::byte>() + to_index(done) * element_size(dtype);
-    void* const out = count == padded ? target : &tail;
-    if (loop.run != nullptr) loop.run(convert.is_identity() ? out : &computed, in.data(), padded, loop.state);
-    if (!convert.is_identity()) convert(out, loop.run != nullptr ? &computed : in[0], padded);
-    if (out != target) std::memcpy(target, out, to_index(count) * element_size(dtype));
-  }
-  return result.shape() == shape ? Tensor(result) : result.broadcast_to(shape);
+  const Tensor result = detail::map_dense<Delay>(loop, distinct, dtype, options);
+  return result.shape() == shape ? result : result.broadcast_to(shape);
 }
 
 /// The loop that calls `function(In...)` for each element. It refers to `function`.
@@ -139,13 +186,7 @@ template <class... In, class Function>
 ElementLoop loop_of(const Function& function) {
   using Value = decltype(function(In{}...));
   using Out = std::conditional_t<std::is_same_v<Value, bool>, std::uint8_t, Value>;
-  const auto run = [](void* out, const void* const* in, std::int64_t count, const void* state) {
-    [&]<std::size_t... K>(std::index_sequence<K...>) {
-      transform_blocks(static_cast<Out*>(out), count, *static_cast<const Function*>(state),
-                       static_cast<const In*>(in[K])...);
-    }
-    (std::index_sequence_for<In...>{});
-  };
+  constexpr auto run = detail::blocks_loop<Out, Function, In...>(std::index_sequence_for<In...>{});
   return {run, &function, {dtype_of<In>...}, dtype_of<Value>};
 }
 

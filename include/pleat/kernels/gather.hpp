@@ -24,15 +24,16 @@ Tensor gather(const Tensor& data, std::size_t axis, Span<std::int64_t> positions
   with_width(data.dtype(), [&]<class T>(std::type_identity<T>) {
     const T* block = reinterpret_cast<const T*>(source.address());
     T* next = result.data<T>();
-    for (std::int64_t outer = extent(source.shape(), 0, axis); outer > 0; --outer) {
-      for (const std::int64_t position : positions) {
-        if (inner == 1) {
-          *next++ = block[position];
-        } else {
-          next = std::copy_n(block + position * inner, inner, next);
-        }
+    const std::int64_t pitch = source.shape()[axis] * inner;
+    // Copies of these stay in registers, although `T` may alias anything.
+    const std::int64_t width = inner;
+    const Span<std::int64_t> picked = positions;
+    for (std::int64_t outer = extent(source.shape(), 0, axis); outer > 0; --outer, block += pitch) {
+      if (width == 1) {
+        for (const std::int64_t position : picked) *next++ = block[position];
+      } else {
+        for (const std::int64_t position : picked) next = std::copy_n(block + position * width, width, next);
       }
-      block += source.shape()[axis] * inner;
     }
   });
   return result;
@@ -42,10 +43,14 @@ Tensor gather(const Tensor& data, std::size_t axis, Span<std::int64_t> positions
 template <class = void>
 Tensor concatenate(Span<Tensor> parts, std::size_t axis, Span<std::int64_t> shape) {
   NewTensor result(parts.front().dtype(), shape);
-  std::int64_t start = 0;
+  auto* next = result.data<std::byte>();
+  const std::int64_t step = result.strides()[axis] * to_signed(element_size(result.dtype()));
   for (const Tensor& part : parts) {
-    result.assign(result.sliced(axis, start, part.shape()[axis]), part);
-    start += part.shape()[axis];
+    if (part.count() == 0) continue;
+    const Tensor from = part.resident();
+    pleat::detail::copy_strided(result.dtype(), next, from.address(),
+                                collapse<2>(from.shape(), {result.strides(), from.strides()}));
+    next += from.shape()[axis] * step;
   }
   return result;
 }

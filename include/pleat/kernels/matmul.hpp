@@ -67,9 +67,11 @@ Tensor matmul(const Tensor& a, const Tensor& b, Span<std::int64_t> batch) {
   const Tensor left = a.dense();
   const Tensor right = b.dense();
   const auto batch_strides = [&](const Tensor& operand) {
-    const Tensor corners = operand.sliced(operand.rank() - 2, 0, 1).sliced(operand.rank() - 1, 0, 1);
-    const Tensor spread = corners.broadcast_to(batched(1, 1));
-    return spread.strides();
+    Ints strides(batch.size(), 0);
+    for (std::size_t axis = 0; axis + 2 < operand.rank(); ++axis) {
+      if (operand.shape()[axis] != 1) strides[batch.size() + 2 - operand.rank() + axis] = operand.strides()[axis];
+    }
+    return strides;
   };
   Walk<3> walk = collapse<3>(batch, {result.strides(), batch_strides(left), batch_strides(right)});
   // Neighbouring matrices of `a` that meet the same one of `b` make one taller matrix.

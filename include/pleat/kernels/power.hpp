@@ -1,20 +1,49 @@
 // Powers, whose base and exponent may differ in type.
 #pragma once
 
-#include "pleat/kernels/apply.hpp"
+#include "pleat/kernels/transcendental.hpp"
 
 namespace pleat::kernels {
+namespace detail {
+
+inline constexpr auto raise = []<std::floating_point T>(T x, T y) { return y == 2 ? x * x : std::pow(x, y); };
+
+// The loop for floats. In double, `exp(y * log(x))` has digits to spare.
+template <class T>
+void raise_floats(void* out, const void* const* in, std::int64_t count, const void* /*state*/) {
+  const T* const x = static_cast<const T*>(in[0]);
+  const T* const y = static_cast<const T*>(in[1]);
+  T* const power = static_cast<T*>(out);
+  // All exponents are 2 if the first is and each equals the next.
+  if (y[0] == 2 && std::memcmp(y, y + 1, to_index(count - 1) * sizeof(T)) == 0) {
+    return simd::transform(power, count, [](auto base) { return base * base; }, x);
+  }
+  using Block = Eigen::Map<Eigen::Array<decltype(T{} + 0.0), block_size, 1>>;
+  std::array<double, chunk_size> first;
+  std::array<double, chunk_size> second;
+  transform_blocks(first.data(), count, std::identity{}, x);
+  for (std::int64_t i = 0; i < count; i += block_size) Block(first.data() + i) = Block(first.data() + i).log();
+  transform_blocks(second.data(), count, std::multiplies<>{}, first.data(), y);
+  for (std::int64_t i = 0; i < count; i += block_size) Block(first.data() + i) = Block(second.data() + i).exp();
+  transform_blocks(power, count, std::identity{}, first.data());
+  const auto is_doubtful = [=](std::int64_t i) -> bool {
+    return !(lies_within(x[i], 0x1p-126F, 0x1p127F) & lies_within(power[i], 0x1p-126F, 0x1p127F) & (y[i] != 2) &
+             (std::abs(y[i]) <= 0x1p20F));
+  };
+  redo_doubtful(count, is_doubtful, [=](std::int64_t i) { power[i] = raise(x[i], y[i]); });
+}
+
+}  // namespace detail
 
 /// `base` to the power `exponent`, in the type of `base`. Runtimes compute integer powers in double, so this declines
 /// those that are fractions, or too large to be exact there or to fit.
 template <class Delay = void>
 Result<Tensor> power(const Tensor& base, const Tensor& exponent) {
-  const auto raise = []<std::floating_point T>(T x, T y) { return y == 2 ? x * x : std::pow(x, y); };
   const DType dtype = base.dtype();
   if (carrier_of(dtype) == DType::f32 && carrier_of(exponent.dtype()) == DType::f32) {
-    return map<float, float>({base, exponent}, dtype, raise);
+    return map_elements<Delay>({detail::raise_floats<float>, nullptr, {DType::f32, DType::f32}, DType::f32}, {base, exponent}, dtype);
   }
-  const Tensor powers = map<double, double>({base, exponent}, is_floating(dtype) ? dtype : DType::f64, raise);
+  const Tensor powers = map<double, double>({base, exponent}, is_floating(dtype) ? dtype : DType::f64, detail::raise);
   if (is_floating(dtype)) return powers;
   const Tensor whole = cast<Delay>(powers, dtype);
   const auto is_inexact = [](double exact, double kept, double y) {

@@ -3,7 +3,6 @@
 
 #include <cmath>
 #include <limits>
-#include "pleat/kernels/eigen.hpp"
 
 #include "pleat/kernels/carrier.hpp"
 #include "pleat/kernels/cast.hpp"
@@ -15,19 +14,38 @@ enum class Reduction : std::uint8_t { sum, mean, max, min, product, l1, l2, sum_
 
 namespace detail {
 
+// These take numbers and vectors of them.
+inline constexpr auto plus = [](auto a, auto b) { return a + b; };
+inline constexpr auto times = [](auto a, auto b) { return a * b; };
+// NOLINTBEGIN(misc-redundant-expression): only NaN differs from itself
+inline constexpr auto greater_or_nan = [](auto a, auto b) { return b != b ? b : a < b ? b : a; };
+inline constexpr auto lesser_or_nan = [](auto a, auto b) { return b != b ? b : b < a ? b : a; };
+// NOLINTEND(misc-redundant-expression)
+
+// Halving makes the error of a sum grow with the logarithm of its length.
+template <class T>
+[[gnu::noinline]] T sum_of_run(const T* values, std::int64_t count) {
+  constexpr std::int64_t piece = 128 * simd::lanes<T>;
+  if (count <= piece) return simd::fold(values, count, plus);
+  const std::int64_t half = (count / piece + 1) / 2 * piece;
+  const T first = sum_of_run(values, half);
+  return first + sum_of_run(values + half, count - half);
+}
+
 // Dense elements as `outer` blocks of `length` rows of `inner` elements. The rows of a block become one.
 template <class T>
 class RowBlocks {
  public:
-  RowBlocks(const Tensor& dense, std::int64_t outer, std::int64_t length, std::int64_t inner)
-      : dense_(dense), outer_(outer), length_(length), inner_(inner) {}
+  RowBlocks(Tensor dense, Span<std::int64_t> shape, std::int64_t outer, std::int64_t length, std::int64_t inner)
+      : dense_(std::move(dense)), shape_(shape), outer_(outer), length_(length), inner_(inner) {}
 
   // `reduction` is sum, product, max or min, and there is at least one row.
-  NewTensor combined(Reduction reduction) const {
-    NewTensor result(dtype_of<T>, {outer_ * inner_});
+  [[gnu::noinline]] NewTensor combined(Reduction reduction) const {
+    NewTensor result(dtype_of<T>, shape_);
+    const T* const from = values().data();
+    T* const to = result.data<T>();
     for (std::int64_t block = 0; block < outer_; ++block) {
-      combine(reduction, dense_.values<T>().data() + block * length_ * inner_, length_,
-              result.data<T>() + block * inner_);
+      combine(reduction, from + block * length_ * inner_, length_, to + block * inner_);
     }
     return result;
   }
@@ -43,69 +61,84 @@ class RowBlocks {
         for (std::int64_t i = 0; i < inner_; ++i) *to++ = function(*from++, block * inner_ + i);
       }
     }
-    return {result, outer_, length_, inner_};
+    return {result, shape_, outer_, length_, inner_};
   }
 
   std::span<const T> values() const { return dense_.values<T>(); }
   std::int64_t length() const { return length_; }
 
  private:
-  using Row = Eigen::Array<T, Eigen::Dynamic, 1>;
-
-  static T combine_run(Reduction reduction, Eigen::Map<const Row> run) {
-    if (reduction == Reduction::sum) return run.sum();
-    if (reduction == Reduction::product) return run.prod();
-    return reduction == Reduction::max ? run.maxCoeff() : run.minCoeff();
-  }
-
-  void merge(Reduction reduction, const T* from, T* to) const {
-    const Eigen::Map<const Row> row(from, inner_);
-    Eigen::Map<Row> total(to, inner_);
+  void combine(Reduction reduction, const T* first, std::int64_t rows, T* total) const {
     switch (reduction) {
-      case Reduction::sum: total += row; break;
-      case Reduction::product: total *= row; break;
-      case Reduction::max: total = total.max(row); break;
-      default: total = total.min(row);
+      case Reduction::sum: return sum_rows(first, rows, total);
+      case Reduction::product: return combine_rows(times, first, rows, total);
+      case Reduction::max: return combine_rows(greater_or_nan, first, rows, total);
+      default: return combine_rows(lesser_or_nan, first, rows, total);
     }
   }
 
-  void combine(Reduction reduction, const T* first, std::int64_t rows, T* total) const {
-    // Halving makes the error of a sum grow with the logarithm of its length.
-    if (reduction == Reduction::sum && rows > (inner_ == 1 ? 512 : 64)) {
-      std::vector<T> second(to_index(inner_));
-      combine(reduction, first, rows / 2, total);
-      combine(reduction, first + rows / 2 * inner_, rows - rows / 2, second.data());
-      merge(reduction, second.data(), total);
-    } else if (inner_ == 1) {
-      *total = combine_run(reduction, {first, rows});
+  template <class Combine>
+  void combine_rows(Combine with, const T* first, std::int64_t rows, T* total) const {
+    if (inner_ == 1) {
+      *total = simd::fold(first, rows, with);
+      return;
+    }
+    std::copy_n(first, inner_, total);
+    for (std::int64_t row = 1; row < rows; ++row) simd::transform(total, inner_, with, total, first + row * inner_);
+  }
+
+  [[gnu::noinline]] void sum_rows(const T* first, std::int64_t rows, T* total) const {
+    if (inner_ == 1) {
+      *total = sum_of_run(first, rows);
+    } else if (rows <= 64) {
+      combine_rows(plus, first, rows, total);
     } else {
-      std::copy_n(first, inner_, total);
-      for (std::int64_t row = 1; row < rows; ++row) merge(reduction, first + row * inner_, total);
+      NewTensor second(dtype_of<T>, {inner_});
+      sum_rows(first, rows / 2, total);
+      sum_rows(first + rows / 2 * inner_, rows - rows / 2, second.data<T>());
+      simd::transform(total, inner_, plus, total, second.data<T>());
     }
   }
 
   Tensor dense_;
+  // That of the result.
+  Span<std::int64_t> shape_;
   std::int64_t outer_;
   std::int64_t length_;
   std::int64_t inner_;
 };
 
-// Neighbouring axes are reduced where they lie; scattered ones are first moved together.
-template <class T>
-RowBlocks<T> row_blocks(const Tensor& tensor, Span<std::int64_t> axes) {
-  Ints before;
-  Ints reduced;
-  Ints after;
+// The elements of a tensor as `dtype`, in the order that `RowBlocks` needs, and its three sizes.
+struct Arranged {
+  Tensor dense;
   std::array<std::int64_t, 3> sizes{1, 1, 1};
+};
+
+// Neighbouring axes are reduced where they lie; scattered ones are first moved together.
+template <class Delay>
+Arranged arranged(const Tensor& tensor, Span<std::int64_t> axes, DType dtype) {
+  Arranged result;
+  std::array<Ints, 3> parts;
+  bool is_scattered = false;
   for (std::int64_t axis = 0; axis < to_signed(tensor.rank()); ++axis) {
     const bool is_reduced = std::find(axes.begin(), axes.end(), axis) != axes.end();
-    const std::size_t part = is_reduced ? 1 : reduced.empty() ? 0 : 2;
-    std::array{&before, &reduced, &after}[part]->push_back(axis);
-    sizes[part] *= tensor.shape()[to_index(axis)];
+    const std::size_t part = is_reduced ? 1 : parts[1].empty() ? 0 : 2;
+    is_scattered |= is_reduced && !parts[2].empty();
+    parts[part].push_back(axis);
+    result.sizes[part] *= tensor.shape()[to_index(axis)];
   }
-  before.insert(before.end(), reduced.begin(), reduced.end());
-  before.insert(before.end(), after.begin(), after.end());
-  return {cast(tensor.transposed(before), dtype_of<T>).dense(), sizes[0], sizes[1], sizes[2]};
+  Ints& order = parts[0];
+  for (std::size_t part = 1; is_scattered && part < parts.size(); ++part) {
+    order.insert(order.end(), parts[part].begin(), parts[part].end());
+  }
+  result.dense = cast<Delay>(is_scattered ? tensor.transposed(order) : tensor, dtype).dense();
+  return result;
+}
+
+template <class T>
+RowBlocks<T> row_blocks(const Tensor& tensor, Span<std::int64_t> axes, Span<std::int64_t> shape) {
+  auto [dense, sizes] = arranged<std::void_t<T>>(tensor, axes, dtype_of<T>);
+  return {std::move(dense), shape, sizes[0], sizes[1], sizes[2]};
 }
 
 template <class T, class Function>
@@ -118,15 +151,18 @@ Tensor finished(NewTensor totals, Function function) {
 // What a runtime gives for a NaN, or for a tie of 0.0 and -0.0, depends on the order in which it compares.
 template <class T>
 Result<Tensor> float_extreme(Reduction reduction, const RowBlocks<T>& blocks) {
+  Tensor result = blocks.combined(reduction);
+  bool has_zero = false;
+  for (const T value : result.values<T>()) {
+    if (std::isnan(value)) return decline("the extreme of values with a NaN is not defined");
+    has_zero |= value == 0;
+  }
+  if (!has_zero) return result;
   std::array<bool, 2> zero_of_sign{};
   for (const T value : blocks.values()) {
-    if (std::isnan(value)) return decline("the extreme of values with a NaN is not defined");
     if (value == 0) zero_of_sign[std::signbit(value) ? 1 : 0] = true;
   }
-  const Tensor result = blocks.combined(reduction);
-  if (zero_of_sign[0] && zero_of_sign[1] && std::ranges::count(result.values<T>(), T{0}) > 0) {
-    return decline("the extreme may be a zero of either sign");
-  }
+  if (zero_of_sign[0] && zero_of_sign[1]) return decline("the extreme may be a zero of either sign");
   return result;
 }
 
@@ -217,12 +253,13 @@ Result<Tensor> reduce(Reduction reduction, const Tensor& tensor, Span<std::int64
     const Result<Tensor> value = detail::reduce_nothing(reduction, dtype);
     return value ? value->broadcast_to(shape) : value;
   }
-  const Result<Tensor> totals =
-      !is_floating(dtype) ? detail::reduce_integers(reduction, detail::row_blocks<std::uint64_t>(tensor, axes), dtype)
+  Result<Tensor> totals =
+      !is_floating(dtype) ? detail::reduce_integers(reduction, detail::row_blocks<std::uint64_t>(tensor, axes, shape), dtype)
                           : with_float_carrier(dtype, [&]<class T>(std::type_identity<T>) {
-                              return detail::reduce_floats(reduction, detail::row_blocks<T>(tensor, axes));
+                              return detail::reduce_floats(reduction, detail::row_blocks<T>(tensor, axes, shape));
                             });
-  return totals ? cast(totals->reshaped(shape), dtype) : totals;
+  if (totals && totals->dtype() != dtype) *totals = cast(*totals, dtype);
+  return totals;
 }
 
 }  // namespace pleat::kernels

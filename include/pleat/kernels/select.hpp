@@ -10,13 +10,19 @@ template <class Delay = void>
 Tensor select(const Tensor& condition, const Tensor& yes, const Tensor& no) {
   const DType dtype = yes.dtype();
   return with_width(dtype, [&]<class T>(std::type_identity<T>) -> Tensor {
-    const auto run = [](void* out, const void* const* in, std::int64_t count, const void* /*state*/) {
+    [[maybe_unused]] const auto run = [](void* out, const void* const* in, std::int64_t count, const void* /*state*/) {
       const auto* flags = static_cast<const std::uint8_t*>(in[0]);
       for (std::int64_t i = 0; i < count; ++i) {
         static_cast<T*>(out)[i] = static_cast<const T*>(in[flags[i] != 0 ? 1 : 2])[i];
       }
     };
-    if constexpr (std::is_trivial_v<T>) {
+    if constexpr (sizeof(T) == sizeof(float)) {
+      const auto pick = [](std::uint8_t flag, std::int32_t a, std::int32_t b) { return detail::pick(flag != 0, a, b); };
+      ElementLoop loop = loop_of<std::uint8_t, std::int32_t, std::int32_t>(pick);
+      loop.reads = {DType::boolean, dtype, dtype};
+      loop.writes = dtype;
+      return map_elements<Delay>(loop, {condition, yes, no}, dtype);
+    } else if constexpr (std::is_trivial_v<T>) {
       return map_elements<Delay>({run, nullptr, {DType::boolean, dtype, dtype}, dtype}, {condition, yes, no}, dtype);
     } else {
       NewTensor result(dtype, detail::common_shape({condition, yes, no}));

@@ -7,6 +7,24 @@
 
 namespace pleat::kernels {
 
+/// Calls `redo(i)` for each of `count` elements, which are whole blocks, that `is_doubtful(i)`. Few should be.
+template <class Test, class Redo>
+void redo_doubtful(std::int64_t count, Test is_doubtful, Redo redo) {
+  const auto any_doubtful = [&](std::int64_t start, std::int64_t length) {
+    int found = 0;
+    // The mask shows the compiler that the loop needs no tail.
+    for (std::int64_t i = 0; i < (length & -block_size); ++i) found += is_doubtful(start + i) ? 1 : 0;
+    return found > 0;
+  };
+  if (!any_doubtful(0, count)) return;
+  for (std::int64_t start = 0; start < count; start += block_size) {
+    if (!any_doubtful(start, block_size)) continue;
+    for (std::int64_t i = start; i < start + block_size; ++i) {
+      if (is_doubtful(i)) redo(i);
+    }
+  }
+}
+
 /// The base of a `Function` that Eigen computes for floats. Eigen's answer, from `vectorized(block)`, is kept only for
 /// the `trusted(x)` values on which it was found accurate. The function's call operator redoes the others.
 template <class Function>
@@ -19,17 +37,14 @@ struct OnEigen {
   static void run(void* out, const void* const* in, std::int64_t count, const void* state) {
     // Blocks of fixed size have no scalar head or tail, so a result does not depend on its address.
     using Block = Eigen::Array<T, block_size, 1>;
-    const auto& function = *static_cast<const Function*>(state);
+    const Function function = *static_cast<const Function*>(state);
+    const T* const x = static_cast<const T*>(in[0]);
+    T* const y = static_cast<T*>(out);
     for (std::int64_t start = 0; start < count; start += block_size) {
-      const Block x = Eigen::Map<const Block>(static_cast<const T*>(in[0]) + start);
-      Block y = function.vectorized(x);
-      int doubtful = 0;
-      for (Eigen::Index i = 0; i < block_size; ++i) doubtful += function.trusted(x[i]) ? 0 : 1;
-      for (Eigen::Index i = 0; doubtful > 0 && i < block_size; ++i) {
-        if (!function.trusted(x[i])) y[i] = function(x[i]);
-      }
-      std::copy_n(y.data(), block_size, static_cast<T*>(out) + start);
+      Eigen::Map<Block>(y + start) = function.vectorized(Eigen::Map<const Block>(x + start));
     }
+    const auto is_doubtful = [=](std::int64_t i) { return !function.trusted(x[i]); };
+    redo_doubtful(count, is_doubtful, [=](std::int64_t i) { y[i] = function(x[i]); });
   }
 };
 

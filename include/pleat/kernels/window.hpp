@@ -1,8 +1,7 @@
 // The sliding window that convolutions and pools share.
 #pragma once
 
-#include "pleat/kernels/eigen.hpp"
-
+#include "pleat/support/function_ref.hpp"
 #include "pleat/tensor/tensor.hpp"
 
 namespace pleat::kernels {
@@ -82,8 +81,7 @@ inline Interval steps_inside(std::int64_t start, std::int64_t step, std::int64_t
 
 /// Calls `action(TapRun)` for all pairs of a tap and a position that lie inside the image, tap by tap in row-major
 /// order. The images of the `planes` are dense, and their positions start `plane_pitch` apart.
-template <class Action>
-void for_each_tap_run(const Window& window, std::int64_t planes, std::int64_t plane_pitch, Action action) {
+inline void for_each_tap_run(const Window& window, std::int64_t planes, std::int64_t plane_pitch, FunctionRef<void(const TapRun&)> action) {
   const Ints tap_strides = row_major_strides(window.shape(&WindowAxis::taps));
   const Ints position_strides = row_major_strides(window.shape(&WindowAxis::positions));
   const Ints image_strides = row_major_strides(window.shape(&WindowAxis::image));
@@ -119,8 +117,7 @@ void for_each_tap_run(const Window& window, std::int64_t planes, std::int64_t pl
 template <class T>
 void add_run(T* sums, std::int64_t sum_step, const T* terms, std::int64_t term_step, std::int64_t length) {
   if (sum_step == 1 && term_step == 1) {
-    using Array = Eigen::Array<T, Eigen::Dynamic, 1>;
-    Eigen::Map<Array>(sums, length) += Eigen::Map<const Array>(terms, length);
+    simd::transform(sums, length, [](auto sum, auto term) { return sum + term; }, sums, terms);
   } else {
     for (std::int64_t i = 0; i < length; ++i) sums[i * sum_step] += terms[i * term_step];
   }

@@ -75,7 +75,7 @@ class Lowering {
  private:
   Tensor run(const OperatorDefinition& op, const Attributes& attributes, Span<Tensor> operands) {
     if (failure_) return {};
-    const Evaluated results = run_evaluate(op, newest_opset, attributes, operands, 1, call_.types());
+    const Evaluated results = run_evaluate(op, newest_opset, attributes, operands, 1, call_.types(), call_.memo());
     return results ? results->front() : decline(results.reason());
   }
 

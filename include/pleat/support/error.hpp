@@ -21,7 +21,7 @@ class Error : public std::runtime_error {
 [[noreturn]] void handle_error(const std::string& message);
 
 /// Reports bad input: throws `Error`, or calls `handle_error` where exceptions are off.
-[[noreturn]] inline void raise_error(const std::string& message) {
+[[noreturn, gnu::cold, gnu::noinline]] inline void raise_error(const std::string& message) {
 #ifdef __cpp_exceptions
   throw Error(message);
 #else
@@ -29,10 +29,18 @@ class Error : public std::runtime_error {
 #endif
 }
 
+namespace detail {
+
+[[noreturn, gnu::cold, gnu::noinline]] inline void raise_parts(std::initializer_list<Part> parts) {
+  raise_error(concatenated(parts));
+}
+
+}  // namespace detail
+
 /// Calls `raise_error` with the parts concatenated.
 template <class... Parts>
 [[noreturn]] void fail(const Parts&... parts) {
-  raise_error(str(parts...));
+  detail::raise_parts({detail::Part(parts)...});
 }
 
 /// Why an operation had no result.
@@ -42,8 +50,8 @@ struct Failure {
 
 /// A `Failure` whose reason is the parts concatenated.
 template <class... Parts>
-Failure decline(const Parts&... parts) {
-  return {str(parts...)};
+[[gnu::cold]] Failure decline(const Parts&... parts) {
+  return {detail::concatenated({detail::Part(parts)...})};
 }
 
 /// A value, or the reason why there is none.
@@ -54,7 +62,7 @@ class [[nodiscard]] Result {
   template <class From = T>
   requires std::is_convertible_v<From, T> Result(From&& value) : value_(std::forward<From>(value)) {}
   /// A failure.
-  Result(Failure failure) : reason_(std::move(failure.reason)) {}
+  [[gnu::cold, gnu::noinline]] Result(Failure failure) : reason_(std::move(failure.reason)) {}
 
   /// True for a success.
   explicit operator bool() const { return value_.has_value(); }
@@ -70,7 +78,7 @@ class [[nodiscard]] Result {
   /// Why there is no value; empty for a success.
   const std::string& reason() const { return reason_; }
   /// The failure, to pass it on as a result of another type.
-  Failure failure() const { return {reason_}; }
+  [[gnu::cold, gnu::noinline]] Failure failure() const { return {reason_}; }
 
  private:
   std::optional<T> value_;

@@ -20,11 +20,21 @@ constexpr Field<Member> field(std::string_view name, Member member) {
   return {name, member};
 }
 
+namespace detail {
+
+// Asking with this list, not with Hana's, instantiates no tuple.
+struct AnyFields {
+  template <class... Fields>
+  constexpr void operator()(Fields... /*fields*/) const {}
+};
+
+}  // namespace detail
+
 /// A struct that lists its fields as `static constexpr auto fields(auto list) { return list(field(...), ...); }`.
 /// That is a template, so the description costs no compile time until it is used.
 template <class T>
 concept Reflected = requires {
-  T::fields(boost::hana::make_tuple);
+  T::fields(detail::AnyFields{});
 };
 
 /// Calls `action(name, member)` for each field of `object`. A struct without a description has none.

@@ -7,6 +7,8 @@
 #include <initializer_list>
 #include <iterator>
 #include <memory>
+#include <new>
+#include <type_traits>
 #include <utility>
 
 namespace pleat {
@@ -39,7 +41,9 @@ class SmallVector {
     }
     return *this;
   }
-  ~SmallVector() { release(); }
+  ~SmallVector() {
+    if (!std::is_trivially_destructible_v<T> || capacity_ > Inline) release();
+  }
 
   T* data() { return data_; }
   const T* data() const { return data_; }
@@ -64,24 +68,27 @@ class SmallVector {
     if (count > capacity_) grow(count);
   }
   void push_back(T item) {
-    reserve(size_ + 1);
-    std::construct_at(end(), std::move(item));
-    ++size_;
+    const std::size_t size = size_;
+    if (size == capacity_) grow(size + 1);
+    new (data_ + size) T(std::move(item));
+    size_ = size + 1;
   }
   template <class... Arguments>
   T& emplace_back(Arguments&&... arguments) {
     push_back(T(std::forward<Arguments>(arguments)...));
     return back();
   }
-  void pop_back() { std::destroy_at(data_ + --size_); }
+  void pop_back() { data_[--size_].~T(); }
   void clear() {
-    std::destroy(begin(), end());
+    if constexpr (!std::is_trivially_destructible_v<T>) {
+      for (T& item : *this) item.~T();
+    }
     size_ = 0;
   }
-  void resize(std::size_t count, const T& value = T()) {
+  [[gnu::noinline]] void resize(std::size_t count, const T& value = T()) {
     while (size_ > count) pop_back();
     reserve(count);
-    while (size_ < count) push_back(value);
+    for (T* next = end(); next != data_ + count; ++size_) new (next++) T(value);
   }
   template <std::input_iterator It>
   void assign(It first, It last) {
@@ -89,7 +96,7 @@ class SmallVector {
     append(first, last);
   }
   template <std::input_iterator It>
-  void insert(const T* position, It first, It last) {
+  [[gnu::noinline]] void insert(const T* position, It first, It last) {
     const std::ptrdiff_t at = position - data_;
     const std::size_t old_size = size_;
     append(first, last);
@@ -108,8 +115,8 @@ class SmallVector {
 
  private:
   template <class It>
-  void append(It first, It last) {
-    if constexpr (std::random_access_iterator<It>) reserve(size_ + static_cast<std::size_t>(last - first));
+  [[gnu::noinline]] void append(It first, It last) {
+    if constexpr (requires { last - first; }) reserve(size_ + static_cast<std::size_t>(last - first));
     for (; first != last; ++first) push_back(static_cast<T>(*first));
   }
 
@@ -117,27 +124,27 @@ class SmallVector {
     const std::size_t capacity = std::max(count, 2 * capacity_);
     const std::size_t size = size_;
     T* const moved = std::allocator<T>().allocate(capacity);
-    std::uninitialized_move(begin(), end(), moved);
+    for (std::size_t i = 0; i < size; ++i) new (moved + i) T(std::move(data_[i]));
     release();
     data_ = moved;
     size_ = size;
     capacity_ = capacity;
   }
 
-  void release() {
+  [[gnu::noinline]] void release() noexcept {
     clear();
     if (capacity_ > Inline) std::allocator<T>().deallocate(data_, capacity_);
     data_ = inline_items();
     capacity_ = Inline;
   }
 
-  void take(SmallVector& other) {
+  [[gnu::noinline]] void take(SmallVector& other) noexcept {
     if (other.capacity_ > Inline) {
       data_ = std::exchange(other.data_, other.inline_items());
       size_ = std::exchange(other.size_, 0);
       capacity_ = std::exchange(other.capacity_, Inline);
     } else {
-      for (T& item : other) std::construct_at(data_ + size_++, std::move(item));
+      for (T& item : other) new (data_ + size_++) T(std::move(item));
       other.clear();
     }
   }

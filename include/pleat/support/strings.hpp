@@ -3,6 +3,7 @@
 
 #include <array>
 #include <charconv>
+#include <initializer_list>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -10,18 +11,41 @@
 namespace pleat {
 namespace detail {
 
-template <class Part>
-void append_part(std::string& text, const Part& part) {
-  if constexpr (std::is_same_v<Part, char>) {
-    text += part;
-  } else if constexpr (std::is_arithmetic_v<Part>) {
-    std::array<char, 32> digits{};
-    text.append(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), part).ptr);
-  } else if constexpr (std::is_convertible_v<const Part&, std::string_view>) {
-    text += std::string_view(part);
-  } else {
-    text += to_string(part);
+// One part of a message with its type erased, so that each message adds little code.
+class Part {
+ public:
+  Part(const char* text) : value_(text), append_(append_characters) {}
+  template <class T>
+  Part(const T& value) : value_(&value), append_(append_value<T>) {}
+
+  void append_to(std::string& text) const { append_(text, value_); }
+
+ private:
+  static void append_characters(std::string& text, const void* value) { text += static_cast<const char*>(value); }
+
+  template <class T>
+  static void append_value(std::string& text, const void* value) {
+    const T& part = *static_cast<const T*>(value);
+    if constexpr (std::is_same_v<T, char>) {
+      text += part;
+    } else if constexpr (std::is_arithmetic_v<T>) {
+      std::array<char, 32> digits{};
+      text.append(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), part).ptr);
+    } else if constexpr (std::is_convertible_v<const T&, std::string_view>) {
+      text += std::string_view(part);
+    } else {
+      text += to_string(part);
+    }
   }
+
+  const void* value_;
+  void (*append_)(std::string&, const void*);
+};
+
+[[gnu::noinline]] inline std::string concatenated(std::initializer_list<Part> parts) {
+  std::string text;
+  for (const Part& part : parts) part.append_to(text);
+  return text;
 }
 
 }  // namespace detail
@@ -29,9 +53,7 @@ void append_part(std::string& text, const Part& part) {
 /// Concatenates text, numbers and anything that has a `to_string`.
 template <class... Parts>
 std::string str(const Parts&... parts) {
-  std::string text;
-  (detail::append_part(text, parts), ...);
-  return text;
+  return detail::concatenated({detail::Part(parts)...});
 }
 
 /// Writes `show(item)` for each item, with `separator` between them.
@@ -41,7 +63,7 @@ std::string joined(const Range& items, std::string_view separator, Show show) {
   std::string_view gap;
   for (const auto& item : items) {
     text += gap;
-    detail::append_part(text, show(item));
+    detail::Part(show(item)).append_to(text);
     gap = separator;
   }
   return text;

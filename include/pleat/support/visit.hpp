@@ -16,13 +16,22 @@ constexpr bool require_handler() {
   return true;
 }
 
+// The compiler makes a jump table of this chain, in much less time than it takes for `std::visit`.
+template <std::size_t Index, class Visitor, class... Cases>
+constexpr decltype(auto) visit_from(Visitor& visitor, const std::variant<Cases...>& value) {
+  if constexpr (Index + 1 < sizeof...(Cases)) {
+    if (value.index() != Index) return visit_from<Index + 1>(visitor, value);
+  }
+  return visitor(std::get<Index>(value));
+}
+
 // A function object, so that argument-dependent lookup never prefers std::visit.
 struct Visit {
   template <class... Cases, class... Handlers>
   constexpr decltype(auto) operator()(const std::variant<Cases...>& value, Handlers&&... handlers) const {
     auto visitor = boost::hana::overload(std::forward<Handlers>(handlers)...);
     if constexpr ((std::is_invocable_v<decltype(visitor)&, const Cases&> && ...)) {
-      return std::visit(visitor, value);
+      return visit_from<0>(visitor, value);
     } else {
       static_assert((require_handler<decltype(visitor), Cases>() && ...));
     }

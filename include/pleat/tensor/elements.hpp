@@ -24,6 +24,7 @@ inline std::optional<Ints> to_ints(const Tensor& tensor) {
                 : size == 4 ? read(std::int32_t{})
                 : size == 2 ? read(std::int16_t{})
                             : read(std::int8_t{});
+  if (dtype != DType::u64 && dtype != DType::boolean) return values;
   for (std::int64_t& value : values) {
     if (dtype == DType::u64 && value < 0) return std::nullopt;
     if (dtype == DType::boolean) value = value != 0 ? 1 : 0;

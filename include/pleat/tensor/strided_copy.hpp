@@ -4,62 +4,75 @@
 #include <algorithm>
 
 #include "pleat/tensor/dtype.hpp"
-#include "pleat/tensor/strides.hpp"
+#include "pleat/tensor/transposition.hpp"
 
 namespace pleat::detail {
 
 template <class T>
 void copy_run(T* target, const T* source, WalkAxis<2> run) {
   const auto [target_step, source_step] = run.strides;
-  if (target_step == 1 && source_step == 1) {
-    std::copy_n(source, run.size, target);
-  } else if (target_step == 1 && source_step == 0) {
-    std::fill_n(target, run.size, T(*source));
-  } else {
-    for (std::int64_t i = 0; i < run.size; ++i) target[i * target_step] = source[i * source_step];
+  std::int64_t done = 0;
+  if constexpr (std::is_trivial_v<T>) {
+    constexpr std::int64_t lanes = simd::lanes<T>;
+    if (target_step == 1 && source_step == 1 && run.size > 4) {
+      std::memcpy(target, source, to_index(run.size) * sizeof(T));
+      return;
+    }
+    if (target_step == 1 && source_step == 0 && run.size >= lanes) {
+      for (; done < lanes; ++done) target[done] = *source;
+      const auto repeated = simd::load<simd::Vector<char>>(target);
+      for (; done + lanes <= run.size; done += lanes) simd::store(target + done, repeated);
+    }
+  }
+  for (; done < run.size; ++done) target[done * target_step] = source[done * source_step];
+}
+
+// Copies the elements along two axes.
+using PlaneCopy = void (*)(std::byte* target, const std::byte* source, WalkAxis<2> rows, WalkAxis<2> columns);
+
+template <class T>
+void copy_rows(std::byte* target, const std::byte* source, WalkAxis<2> rows, WalkAxis<2> columns) {
+  for (std::int64_t row = 0; row < rows.size; ++row) {
+    copy_run(reinterpret_cast<T*>(target) + row * rows.strides[0],
+             reinterpret_cast<const T*>(source) + row * rows.strides[1], columns);
   }
 }
 
-// A transposition, through a tile that is read and written in whole cache lines.
+// Null if no square fits a matrix whose shorter side is `length`.
 template <class T>
-void copy_tiled(T* target, const T* source, WalkAxis<2> rows, WalkAxis<2> columns) {
-  constexpr std::int64_t side = sizeof(T) > 8 ? 8 : 32;
-  std::array<T, side * side> storage{};
-  T* const tile = storage.data();
-  for (std::int64_t row = 0; row < rows.size; row += side) {
-    const std::int64_t height = std::min(side, rows.size - row);
-    for (std::int64_t column = 0; column < columns.size; column += side) {
-      const std::int64_t width = std::min(side, columns.size - column);
-      for (std::int64_t j = 0; j < width; ++j) {
-        const T* from = source + row + (column + j) * columns.strides[1];
-        for (std::int64_t i = 0; i < height; ++i) tile[i * side + j] = from[i];
-      }
-      for (std::int64_t i = 0; i < height; ++i) {
-        std::copy_n(tile + i * side, width, target + (row + i) * rows.strides[0] + column);
-      }
-    }
+PlaneCopy transposition_of(std::int64_t length) {
+  return length >= Square<T>::side ? copy_transposed<T> : nullptr;
+}
+
+template <class = void>
+PlaneCopy transposition_for(DType dtype, std::int64_t length) {
+  switch (dtype == DType::string ? 0 : element_size(dtype)) {
+    case 1: return transposition_of<std::uint8_t>(length);
+    case 2: return transposition_of<std::uint16_t>(length);
+    case 4: return transposition_of<std::uint32_t>(length);
+    case 8: return transposition_of<std::uint64_t>(length);
+    default: return nullptr;
   }
 }
 
 // The walk's first tensor is the target and its second the source.
-inline void copy_strided(DType dtype, void* target, const void* source, Walk<2> walk) {
-  const WalkAxis<2> run = walk.back();
+inline void copy_strided(DType dtype, std::byte* target, const std::byte* source, Walk<2> walk) {
+  const WalkAxis<2> columns = walk.back();
   walk.pop_back();
-  std::optional<WalkAxis<2>> rows;
-  if (run.strides[0] == 1 && run.strides[1] > 1 && run.size >= 8) {
-    const auto found = std::find_if(walk.begin(), walk.end(),
-                                    [](const WalkAxis<2>& axis) { return axis.strides[1] == 1 && axis.size >= 8; });
-    if (found != walk.end()) {
-      rows = *found;
-      walk.erase(found);
-    }
+  if (walk.empty()) walk.emplace_back();
+  PlaneCopy copy = nullptr;
+  for (std::size_t axis = 0; axis < walk.size() && columns.strides[0] == 1 && columns.strides[1] > 1; ++axis) {
+    if (walk[axis].strides[1] != 1 || copy != nullptr) continue;
+    copy = transposition_for(dtype, std::min(walk[axis].size, columns.size));
+    std::swap(walk[axis], walk.back());
   }
-  with_width(dtype, [&]<class T>(std::type_identity<T>) {
-    for_each_offset(walk, [&](const std::array<std::int64_t, 2>& offsets) {
-      T* to = static_cast<T*>(target) + offsets[0];
-      const T* from = static_cast<const T*>(source) + offsets[1];
-      rows ? copy_tiled(to, from, *rows, run) : copy_run(to, from, run);
-    });
+  if (copy == nullptr) copy = with_width(dtype, []<class T>(std::type_identity<T>) -> PlaneCopy { return copy_rows<T>; });
+  const WalkAxis<2> rows = walk.back();
+  walk.pop_back();
+  if (walk.empty()) return copy(target, source, rows, columns);
+  const std::int64_t width = to_signed(element_size(dtype));
+  for_each_offset(walk, [&](const std::array<std::int64_t, 2>& offsets) {
+    copy(target + offsets[0] * width, source + offsets[1] * width, rows, columns);
   });
 }
 

@@ -53,7 +53,7 @@ using Walk = SmallVector<WalkAxis<N>, 6>;
 
 /// The shortest walk, of at least one axis, that visits `shape` in row-major order in `N` strided tensors.
 template <std::size_t N>
-Walk<N> collapse(Span<std::int64_t> shape, const std::array<Span<std::int64_t>, N>& strides) {
+[[gnu::noinline]] Walk<N> collapse(Span<std::int64_t> shape, const std::array<Span<std::int64_t>, N>& strides) {
   Walk<N> walk;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     if (shape[axis] == 1) continue;
@@ -77,7 +77,9 @@ Walk<N> collapse(Span<std::int64_t> shape, const std::array<Span<std::int64_t>, 
 /// time, take the last axis off the walk first.
 template <std::size_t N, class Action>
 void for_each_offset(const Walk<N>& walk, Action action) {
-  if (std::any_of(walk.begin(), walk.end(), [](const WalkAxis<N>& axis) { return axis.size == 0; })) return;
+  for (const WalkAxis<N>& axis : walk) {
+    if (axis.size == 0) return;
+  }
   Ints position(walk.size(), 0);
   std::array<std::int64_t, N> offsets{};
   for (std::size_t axis = 1; axis > 0;) {

@@ -6,7 +6,7 @@
 #include <memory>
 #include <vector>
 
-#include "pleat/support/error.hpp"
+#include "pleat/tensor/storage.hpp"
 #include "pleat/tensor/strided_copy.hpp"
 
 namespace pleat {
@@ -27,15 +27,15 @@ class Tensor {
   static Tensor borrow(DType dtype, Span<std::int64_t> shape, const void* data, std::shared_ptr<const void> owner = {},
                        Packing packing = Packing::none) {
     const bool packed = packing == Packing::packed && is_sub_byte(dtype);
-    return {dtype, shape, Storage{static_cast<const std::byte*>(data), std::move(owner), {}, 0, packed, true}};
+    return {dtype, shape, Storage{static_cast<const std::byte*>(data), nullptr, 0, packed, true}, std::move(owner)};
   }
   /// A tensor that `compute` makes anew each time it is read. `depth` is the length of the deferred chain it ends.
   static Tensor defer(DType dtype, Span<std::int64_t> shape, std::function<Tensor()> compute, int depth = 1) {
-    auto shared = std::make_shared<const std::function<Tensor()>>(std::move(compute));
-    return {dtype, shape, Storage{nullptr, {}, std::move(shared), depth, false, true}};
+    const auto shared = std::make_shared<const std::function<Tensor()>>(std::move(compute));
+    return {dtype, shape, Storage{nullptr, shared.get(), depth, false, true}, shared};
   }
   /// A tensor of known type whose elements are not available, such as one whose data file is missing.
-  static Tensor unreadable(DType dtype, Span<std::int64_t> shape) { return {dtype, shape, Storage{}}; }
+  static Tensor unreadable(DType dtype, Span<std::int64_t> shape) { return {dtype, shape, Storage{}, nullptr}; }
   /// A copy of `values` with the given shape.
   template <class T>
   static Tensor of(Span<std::int64_t> shape, Span<T> values);
@@ -51,7 +51,7 @@ class Tensor {
   }
 
   /// False for the absent tensor, on which nothing else may be called.
-  explicit operator bool() const { return view_ != nullptr; }
+  explicit operator bool() const { return view_.get() != nullptr; }
   /// The element type.
   DType dtype() const { return view_->dtype; }
   /// The size of each axis.
@@ -71,14 +71,14 @@ class Tensor {
   /// True if the elements are in row-major order with no gaps.
   bool is_contiguous() const { return view_->contiguous; }
   /// True if `values` may be called: contiguous, in memory, aligned and not packed.
-  bool is_dense() const {
+  [[gnu::noinline]] bool is_dense() const {
     const std::size_t alignment = std::clamp<std::size_t>(element_size(dtype()), 1, 8);
-    return is_contiguous() && is_resident() && reinterpret_cast<std::uintptr_t>(address()) % alignment == 0;
+    return is_contiguous() && is_resident() && (reinterpret_cast<std::uintptr_t>(address()) & (alignment - 1)) == 0;
   }
   /// True if both are the same view of the same storage, which needs no reading.
   bool is_same_view(const Tensor& other) const {
-    const View& a = *view_;
-    const View& b = *other.view_;
+    const detail::TensorRecord& a = *view_.get();
+    const detail::TensorRecord& b = *other.view_.get();
     return &a == &b || (a.storage.readable && a.storage.bytes == b.storage.bytes &&
                         a.storage.compute == b.storage.compute && a.storage.packed == b.storage.packed &&
                         a.dtype == b.dtype && a.offset == b.offset && a.shape == b.shape && a.strides == b.strides);
@@ -101,9 +101,7 @@ class Tensor {
   void values() const&& = delete;
 
   /// Any strided view, starting `offset` elements from this one's first. The caller keeps it inside the storage.
-  Tensor view(Span<std::int64_t> shape, Span<std::int64_t> strides, std::int64_t offset = 0) const {
-    return {dtype(), shape, view_->storage, to<Ints>(strides), view_->offset + offset};
-  }
+  Tensor view(Span<std::int64_t> shape, Span<std::int64_t> strides, std::int64_t offset = 0) const;
   /// The same elements in row-major order under a shape with the same count. Copies only a strided tensor.
   Tensor reshaped(Span<std::int64_t> shape) const;
   /// A view whose axis `i` is this one's axis `order[i]`. `order` must be a permutation.
@@ -136,51 +134,19 @@ class Tensor {
  private:
   friend class NewTensor;
 
-  struct Storage {
-    const std::byte* bytes = nullptr;
-    std::shared_ptr<const void> owner;
-    std::shared_ptr<const std::function<Tensor()>> compute;
-    int depth = 0;
-    bool packed = false;
-    bool readable = false;
-  };
+  using Storage = detail::TensorStorage;
 
-  struct View {
-    Storage storage;
-    Ints shape;
-    Ints strides;
-    std::int64_t offset = 0;
-    std::int64_t count = 0;
-    DType dtype = DType::unknown;
-    bool contiguous = true;
-  };
-
-  static std::int64_t checked_count(Span<std::int64_t> shape) {
-    const auto count = element_count(shape);
-    if (!count) fail("the shape [", joined(shape), "] has a negative size or is too large");
-    return *count;
+  explicit Tensor(detail::RecordHandle record) : view_(std::move(record)) {}
+  [[gnu::noinline]] Tensor(DType dtype, Span<std::int64_t> shape, Storage storage, std::shared_ptr<const void> owner)
+      : view_(detail::make_record(dtype, shape)) {
+    view_->storage = storage;
+    view_->owner = std::move(owner);
   }
 
-  Tensor(DType dtype, Span<std::int64_t> shape, Storage storage, const Ints& strides = {}, std::int64_t offset = 0) {
-    auto view = std::make_shared<View>();
-    view->count = checked_count(shape);
-    view->storage = std::move(storage);
-    view->shape.assign(shape.begin(), shape.end());
-    view->strides = row_major_strides(shape);
-    view->offset = view->count > 0 ? offset : 0;
-    view->dtype = dtype;
-    for (std::size_t axis = 0; axis < strides.size() && view->count > 0; ++axis) {
-      if (shape[axis] == 1 || view->strides[axis] == strides[axis]) continue;
-      view->strides[axis] = strides[axis];
-      view->contiguous = false;
-    }
-    view_ = std::move(view);
-  }
-
-  bool is_resident() const { return is_readable() && !is_packed() && !view_->storage.compute; }
+  bool is_resident() const { return is_readable() && !is_packed() && view_->storage.compute == nullptr; }
   Tensor unpacked() const;
 
-  std::shared_ptr<const View> view_;
+  detail::RecordHandle view_;
 };
 
 /// A dense tensor that is being filled in. Returning it as a `Tensor` ends the writing.
@@ -209,7 +175,7 @@ class NewTensor : public Tensor {
     return reinterpret_cast<T*>(const_cast<std::byte*>(address()));
   }
   /// Overwrites `part`, a view of this tensor, with `source`, which has the same shape and element type.
-  void assign(const Tensor& part, const Tensor& source) {
+  [[gnu::noinline]] void assign(const Tensor& part, const Tensor& source) {
     if (part.count() == 0) return;
     const Tensor from = source.resident();
     detail::copy_strided(dtype(), data<std::byte>() + (part.address() - address()), from.address(),
@@ -217,15 +183,13 @@ class NewTensor : public Tensor {
   }
 
  private:
-  static Tensor allocate(DType dtype, Span<std::int64_t> shape) {
-    const std::size_t count = to_index(checked_count(shape));
-    if (dtype == DType::string) {
-      const auto strings = std::make_shared<std::vector<std::string>>(count);
-      return borrow(dtype, shape, strings->data(), strings);
-    }
-    const std::shared_ptr<void> bytes(::operator new(count* element_size(dtype)),
-                                      [](void* memory) { ::operator delete(memory); });
-    return borrow(dtype, shape, bytes.get(), bytes);
+  [[gnu::noinline]] static Tensor allocate(DType dtype, Span<std::int64_t> shape) {
+    return dtype == DType::string ? strings(shape) : Tensor(detail::make_record(dtype, shape, element_size(dtype)));
+  }
+
+  [[gnu::noinline]] static Tensor strings(Span<std::int64_t> shape) {
+    const auto items = std::make_shared<std::vector<std::string>>(to_index(element_count(shape).value_or(0)));
+    return borrow(DType::string, shape, items->data(), items);
   }
 };
 
@@ -236,6 +200,20 @@ Tensor Tensor::of(Span<std::int64_t> shape, Span<T> values) {
     fail(values.size(), " values do not fill the shape [", joined(shape), "]");
   std::copy(values.begin(), values.end(), tensor.data<T>());
   return tensor;
+}
+
+inline Tensor Tensor::view(Span<std::int64_t> shape, Span<std::int64_t> strides, std::int64_t offset) const {
+  detail::RecordHandle made = detail::make_record(dtype(), shape);
+  made->storage = view_->storage;
+  made->base = view_->base.get() != nullptr ? view_->base : view_;
+  if (made->count == 0) return Tensor(std::move(made));
+  made->offset = view_->offset + offset;
+  for (std::size_t axis = 0; axis < strides.size(); ++axis) {
+    if (shape[axis] == 1 || made->strides[axis] == strides[axis]) continue;
+    made->strides[axis] = strides[axis];
+    made->contiguous = false;
+  }
+  return Tensor(std::move(made));
 }
 
 inline Tensor Tensor::unpacked() const {
@@ -266,7 +244,7 @@ inline Tensor Tensor::dense() const {
 
 inline Tensor Tensor::reshaped(Span<std::int64_t> shape) const {
   if (element_count(shape) != count()) fail("cannot reshape [", joined(this->shape()), "] to [", joined(shape), "]");
-  if (is_contiguous()) return view(shape, {});
+  if (is_contiguous()) return std::ranges::equal(shape, this->shape()) ? *this : view(shape, {});
   if (packed_size(dtype(), count()) < limits::deferred_bytes || deferred_depth() >= limits::deferred_depth) {
     return dense().view(shape, {});
   }

@@ -37,9 +37,8 @@ bool cast_is_unspecified(const Tensor& source, DType dtype, bool saturate, int v
     const auto low = static_cast<double>(range_of(dtype).low);
     const double past = low + std::ldexp(1.0, info(dtype).bits);
     // Some runtimes round, and others truncate, on the way to a sub-byte type.
-    return anywhere([=, must_be_whole = is_sub_byte(dtype)](double x) {
-      return !(x - low > -1 && x < past) || (must_be_whole && x != std::trunc(x));
-    });
+    if (is_sub_byte(dtype) && anywhere([](double x) { return x != std::trunc(x); })) return true;
+    return anywhere([=](double x) -> bool { return !((x - low > -1) & (x < past)); });
   }
   if (dtype == DType::f4e2m1) return anywhere([](double x) { return std::isnan(x); });
   if (dtype == DType::f8e5m2 && !saturate) {

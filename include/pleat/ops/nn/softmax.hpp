@@ -1,6 +1,7 @@
 // Softmax, LogSoftmax and Hardmax.
 #pragma once
 
+#include "pleat/kernels/softmax.hpp"
 #include "pleat/ops/lowering.hpp"
 #include "pleat/ops/math/arithmetic.hpp"
 #include "pleat/ops/math/comparison.hpp"
@@ -45,6 +46,9 @@ struct Softmax : AlongAxis, Composite<Softmax> {
   static constexpr Signature signature{.name = "Softmax", .versions = since(1)};
 
   Tensors lower(auto& g, const Evaluation& in) const {
+    if (const Ints shape = lanes(in); shape[2] == 1 && g.carrier() == DType::f32) {
+      if (const Tensor rows = kernels::softmax_of_rows(g[0], shape[1])) return rows;
+    }
     const Tensor powers = g(Exp{}, shifted(g, in));
     return g(Div{}, powers, g.reduce(kernels::Reduction::sum, powers, {1}));
   }

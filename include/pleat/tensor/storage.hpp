@@ -1,0 +1,124 @@
+// The record behind a tensor, and the memory that it shares an allocation with.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <new>
+
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
+
+#include "pleat/support/error.hpp"
+#include "pleat/tensor/dtype.hpp"
+#include "pleat/tensor/strides.hpp"
+
+namespace pleat {
+
+class Tensor;
+
+namespace detail {
+
+// Where elements are, or how to get them.
+struct TensorStorage {
+  const std::byte* bytes = nullptr;
+  const std::function<Tensor()>* compute = nullptr;
+  int depth = 0;
+  bool packed = false;
+  bool readable = false;
+};
+
+struct TensorRecord;
+
+// A counted reference. `std::shared_ptr` would take a second allocation, and far more code wherever a tensor dies.
+class RecordHandle {
+ public:
+  RecordHandle() = default;
+  explicit RecordHandle(TensorRecord* fresh) : record_(fresh) {}
+  RecordHandle(const RecordHandle& other) noexcept : record_(retain(other.record_)) {}
+  RecordHandle(RecordHandle&& other) noexcept : record_(other.record_) { other.record_ = nullptr; }
+  RecordHandle& operator=(RecordHandle other) noexcept {
+    std::swap(record_, other.record_);
+    return *this;
+  }
+  ~RecordHandle() {
+    if (record_ != nullptr) release(record_);
+  }
+
+  TensorRecord* get() const { return record_; }
+  TensorRecord* operator->() const { return record_; }
+
+ private:
+  static TensorRecord* retain(TensorRecord* record) noexcept;
+  static void release(TensorRecord* record) noexcept;
+
+  TensorRecord* record_ = nullptr;
+};
+
+struct alignas(16) TensorRecord {
+  std::atomic<std::size_t> references{1};
+  TensorStorage storage;
+  // The storage is kept alive by `base` for a view, or by `owner`, or else follows this record in its allocation.
+  RecordHandle base;
+  std::shared_ptr<const void> owner;
+  std::int64_t offset = 0;
+  std::int64_t count = 0;
+  DType dtype = DType::unknown;
+  bool contiguous = true;
+  Ints shape;
+  Ints strides;
+};
+
+inline TensorRecord* RecordHandle::retain(TensorRecord* record) noexcept {
+  if (record != nullptr) record->references.fetch_add(1, std::memory_order_relaxed);
+  return record;
+}
+
+[[gnu::noinline]] inline void RecordHandle::release(TensorRecord* record) noexcept {
+  std::atomic<std::size_t>& references = record->references;
+  if (references.load(std::memory_order_acquire) == 1 || references.fetch_sub(1, std::memory_order_acq_rel) == 1) {
+    record->~TensorRecord();
+    ::operator delete(record);
+  }
+}
+
+// Faulting in fresh memory 4 KiB at a time takes several times longer than most kernels take to fill it.
+inline void prefer_huge_pages([[maybe_unused]] std::byte* memory, [[maybe_unused]] std::size_t size) {
+#ifdef MADV_HUGEPAGE
+  constexpr std::size_t huge_page = std::size_t{1} << 21;
+  if (size < 2 * huge_page) return;
+  const std::size_t skipped = -reinterpret_cast<std::uintptr_t>(memory) % huge_page;
+  ::madvise(memory + skipped, (size - skipped) / huge_page * huge_page, MADV_HUGEPAGE);
+#endif
+}
+
+// The record of a row-major tensor. With an `element_bytes`, it is followed by the uninitialized elements.
+[[gnu::noinline]] inline RecordHandle make_record(DType dtype, Span<std::int64_t> shape, std::optional<std::size_t> element_bytes = {}) {
+  const auto count = element_count(shape);
+  if (!count) fail("the shape [", joined(shape), "] has a negative size or is too large");
+  const std::size_t size = to_index(*count) * element_bytes.value_or(0);
+  // Vectors that straddle cache lines slow down long loops.
+  constexpr std::size_t line = 64;
+  const std::size_t slack = size >= 16 * line ? line : 0;
+  auto* const memory = static_cast<std::byte*>(::operator new(sizeof(TensorRecord) + slack + size));
+  prefer_huge_pages(memory, size);
+  RecordHandle record(new (memory) TensorRecord);
+  record->count = *count;
+  record->dtype = dtype;
+  for (const std::int64_t length : shape) {
+    record->shape.push_back(length);
+    record->strides.push_back(1);
+  }
+  std::int64_t stride = 1;
+  for (std::size_t axis = shape.size(); axis-- > 0; stride *= shape[axis]) record->strides[axis] = stride;
+  if (element_bytes) {
+    const std::byte* const behind = memory + sizeof(TensorRecord);
+    record->storage.bytes = behind + (slack > 0 ? -reinterpret_cast<std::uintptr_t>(behind) % line : 0);
+    record->storage.readable = true;
+  }
+  return record;
+}
+
+}  // namespace detail
+}  // namespace pleat
