@@ -7,5 +7,5 @@
 
 pleat::OperatorTable data_operators() {
   return pleat::onnx::control_operators + pleat::onnx::image_operators + pleat::onnx::indexing_operators +
-         pleat::onnx::string_operators + onnx::shape_operators;
+         pleat::onnx::string_operators + pleat::onnx::shape_operators;
 }

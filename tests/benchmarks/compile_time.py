@@ -13,8 +13,11 @@ from pathlib import Path
 INCLUDE = Path(__file__).resolve().parents[2] / "include"
 MOST_GIGABYTES = 2.5
 
-STANDARD_HEADERS = "algorithm functional map memory optional span string unordered_map variant vector"
-BASELINE = "".join(f"#include <{name}>\n" for name in (*STANDARD_HEADERS.split(), "boost/hana.hpp", "Eigen/Core"))
+BASELINE = """
+#include <bits/stdc++.h>
+#include <boost/hana.hpp>
+#include <Eigen/Core>
+"""
 
 FIVE_OPERATORS = """
 #include <pleat/pleat.hpp>

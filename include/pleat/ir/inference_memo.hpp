@@ -59,10 +59,11 @@ class InferenceMemo {
   const Type* find(const Call& call) const {
     if (entries_.empty()) return nullptr;
     const Entry& entry = entries_[call.slot()];
-    const bool same = entry.words.size() == call.size_ &&
-                      std::equal(entry.words.begin(), entry.words.end(), call.words_.begin()) &&
-                      entry.attributes == call.attributes_;
-    return same ? &entry.type : nullptr;
+    if (entry.words.size() != call.size_) return nullptr;
+    for (std::size_t i = 0; i < call.size_; ++i) {
+      if (entry.words[i] != call.words_[i]) return nullptr;
+    }
+    return entry.attributes == call.attributes_ ? &entry.type : nullptr;
   }
 
   /// Remembers the type of `call`, in place of some other.

@@ -2,6 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
+
+#include "pleat/support/simd.hpp"
 
 namespace pleat::kernels {
 
@@ -15,7 +18,17 @@ inline constexpr std::int64_t chunk_size = 512;
 template <class Out, class Function, class... In>
 [[gnu::noinline]] void transform_blocks(Out* __restrict out, std::int64_t count, Function function,
                                         const In* __restrict... in) {
-  for (std::int64_t start = 0; start < count; start += block_size) {
+  std::int64_t start = 0;
+  // A block of bytes is too short for wide registers, and g++ then narrows the other operands' too. Only floats are
+  // common enough to pay for a second loop.
+  constexpr bool has_bytes = sizeof(Out) == 1 || ((sizeof(In) == 1) || ...);
+  constexpr bool has_floats = std::is_same_v<Out, float> || (std::is_same_v<In, float> || ...);
+  if constexpr (constexpr std::int64_t wide = simd::lanes<char>; has_bytes && has_floats && wide > block_size) {
+    for (; start + wide <= count; start += wide) {
+      for (std::int64_t i = 0; i < wide; ++i) out[start + i] = static_cast<Out>(function(in[start + i]...));
+    }
+  }
+  for (; start < count; start += block_size) {
     for (std::int64_t i = 0; i < block_size; ++i) out[start + i] = static_cast<Out>(function(in[start + i]...));
   }
 }

@@ -128,12 +128,27 @@ class ChunkReader {
   const void* chunk_ = nullptr;
 };
 
+// Fills `result`, if nothing needs to be broadcast, converted or padded.
+inline bool map_directly(const ElementLoop& loop, Span<Tensor> operands, NewTensor& result) {
+  const std::int64_t total = result.count();
+  if (loop.run == nullptr || loop.writes != result.dtype() || total % block_size != 0) return false;
+  for (std::size_t k = 0; k < operands.size(); ++k) {
+    if (operands[k].count() != total || operands[k].dtype() != loop.reads[k]) return false;
+  }
+  for (std::int64_t done = 0; done < total; done += chunk_size) {
+    std::array<const void*, 3> in{};
+    for (std::size_t k = 0; k < operands.size(); ++k) in[k] = operands[k].address() + to_index(done) * element_size(loop.reads[k]);
+    loop.run(result.data<std::byte>() + to_index(done) * element_size(loop.writes), in.data(), std::min(chunk_size, total - done), loop.state);
+  }
+  return true;
+}
+
 // `map_elements` of dense operands.
 template <class Delay>
 Tensor map_dense(const ElementLoop& loop, Span<Tensor> operands, DType dtype, CastOptions options) {
   NewTensor result = operands.size() == 1 ? NewTensor(dtype, operands[0].shape()) : NewTensor(dtype, common_shape(operands));
   const std::int64_t total = result.count();
-  if (total == 0) return result;
+  if (total == 0 || map_directly(loop, operands, result)) return result;
   std::array<ChunkReader<Delay>, 3> readers;
   for (std::size_t k = 0; k < operands.size(); ++k) readers[k].open(operands[k], result, loop.reads[k]);
   Converter<Delay> convert;

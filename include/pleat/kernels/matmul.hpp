@@ -33,8 +33,8 @@ template <class T>
     using Pitch = Eigen::OuterStride<>;
     using Operand = Eigen::Map<const Matrix, Eigen::Unaligned, Pitch>;
     // Below this, setting up Eigen's product takes longer than the loop.
-    constexpr std::int64_t small = 24;
-    if (a.rows + a.columns + b.columns > small) {
+    constexpr std::int64_t small = 512;
+    if (a.rows * a.columns * b.columns > small) {
       Eigen::Map<Matrix, Eigen::Unaligned, Pitch>(sum.data, sum.rows, sum.columns, Pitch(sum.pitch)).noalias() +=
           Operand(a.data, a.rows, a.columns, Pitch(a.pitch)) * Operand(b.data, b.rows, b.columns, Pitch(b.pitch));
       return;
@@ -42,8 +42,8 @@ template <class T>
   }
   for (std::int64_t i = 0; i < a.rows; ++i) {
     for (std::int64_t k = 0; k < a.columns; ++k) {
-      const T factor = a.data[i * a.pitch + k];
-      for (std::int64_t j = 0; j < b.columns; ++j) sum.data[i * sum.pitch + j] += factor * b.data[k * b.pitch + j];
+      const auto step = [factor = a.data[i * a.pitch + k]](auto total, auto term) { return total + factor * term; };
+      simd::transform(sum.data + i * sum.pitch, b.columns, step, sum.data + i * sum.pitch, b.data + k * b.pitch);
     }
   }
 }

@@ -18,18 +18,13 @@ void raise_floats(void* out, const void* const* in, std::int64_t count, const vo
   if (y[0] == 2 && std::memcmp(y, y + 1, to_index(count - 1) * sizeof(T)) == 0) {
     return simd::transform(power, count, [](auto base) { return base * base; }, x);
   }
-  using Block = Eigen::Map<Eigen::Array<decltype(T{} + 0.0), block_size, 1>>;
-  std::array<double, chunk_size> first;
-  std::array<double, chunk_size> second;
-  transform_blocks(first.data(), count, std::identity{}, x);
-  for (std::int64_t i = 0; i < count; i += block_size) Block(first.data() + i) = Block(first.data() + i).log();
-  transform_blocks(second.data(), count, std::multiplies<>{}, first.data(), y);
-  for (std::int64_t i = 0; i < count; i += block_size) Block(first.data() + i) = Block(second.data() + i).exp();
-  transform_blocks(power, count, std::identity{}, first.data());
-  const auto is_doubtful = [=](std::int64_t i) -> bool {
-    return !(lies_within(x[i], 0x1p-126F, 0x1p127F) & lies_within(power[i], 0x1p-126F, 0x1p127F) & (y[i] != 2) &
-             (std::abs(y[i]) <= 0x1p20F));
+  // Zero marks what is left to `raise`.
+  const auto estimate = [](T base, T exponent) __attribute__((always_inline)) {
+    const auto bits = std::bit_cast<std::int32_t>(series_exp(exponent * series_log<double>(base)));
+    return std::bit_cast<T>(pick(is_positive_normal(base), pick(exponent == 2, 0, bits), 0));
   };
+  transform_blocks(power, count, estimate, x, y);
+  const auto is_doubtful = [=](std::int64_t i) { return power[i] == 0; };
   redo_doubtful(count, is_doubtful, [=](std::int64_t i) { power[i] = raise(x[i], y[i]); });
 }
 

@@ -6,8 +6,8 @@
 
 namespace pleat::kernels {
 
-/// The softmax of each run of `length` elements of `tensor`, which holds f32 and is not empty. Absent if the greatest
-/// element of a run is not finite.
+/// The softmax of each run of `length` elements of `tensor`, which holds f32 and is not empty. Absent if a result
+/// would be NaN.
 template <class Delay = void>
 Tensor softmax_of_rows(const Tensor& tensor, std::int64_t length) {
   const Tensor source = tensor.dense();
@@ -18,15 +18,16 @@ Tensor softmax_of_rows(const Tensor& tensor, std::int64_t length) {
   for (std::int64_t first = 0; first < source.count(); first += band) {
     NewTensor shifted(DType::f32, {std::min(band, source.count() - first)});
     for (std::int64_t row = 0; row < shifted.count(); row += length) {
-      const float peak = simd::fold(from + first + row, length, detail::greater_or_nan);
-      if (!std::isfinite(peak)) return {};
+      const float peak = simd::fold(from + first + row, length, [](auto a, auto b) { return a < b ? b : a; });
       const auto lowered = [=](auto x) { return x - peak; };
       simd::transform(shifted.data<float>() + row, length, lowered, from + first + row);
     }
     const Tensor powers = kernels::apply<1>(Exp{}, {shifted}, DType::f32);
     const float* const power = powers.values<float>().data();
     for (std::int64_t row = 0; row < powers.count(); row += length) {
-      const auto share = [total = detail::sum_of_run(power + row, length)](auto x) { return x / total; };
+      const float total = detail::sum_of_run(power + row, length);
+      if (std::isnan(total)) return {};
+      const auto share = [=](auto x) { return x / total; };
       simd::transform(to + first + row, length, share, power + row);
     }
   }

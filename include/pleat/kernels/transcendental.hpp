@@ -4,6 +4,7 @@
 #include "pleat/kernels/eigen.hpp"
 
 #include "pleat/kernels/apply.hpp"
+#include "pleat/kernels/series.hpp"
 
 namespace pleat::kernels {
 
@@ -48,12 +49,6 @@ struct OnEigen {
   }
 };
 
-/// True if `low <= x <= high`, for positive bounds. One comparison of bits vectorizes where two of floats do not.
-constexpr bool lies_within(float x, float low, float high) {
-  const auto first = std::bit_cast<std::uint32_t>(low);
-  return std::bit_cast<std::uint32_t>(x) - first <= std::bit_cast<std::uint32_t>(high) - first;
-}
-
 /// The exponential function.
 struct Exp : OnEigen<Exp> {
   auto operator()(std::floating_point auto x) const { return std::exp(x); }
@@ -61,11 +56,22 @@ struct Exp : OnEigen<Exp> {
   static bool trusted(float x) { return std::abs(x) <= 87; }
 };
 
-/// The natural logarithm.
-struct Log : OnEigen<Log> {
+/// The natural logarithm. For floats, the series takes a fraction of Eigen's time.
+struct Log {
   auto operator()(std::floating_point auto x) const { return std::log(x); }
-  static auto vectorized(const auto& x) { return x.log(); }
-  static bool trusted(float x) { return lies_within(x, 0x1p-126F, 0x1p127F); }
+  /// The loop for `apply`.
+  static ElementLoop float_loop() { return {run<float>, nullptr, {DType::f32}, DType::f32}; }
+
+ private:
+  template <class T>
+  static void run(void* out, const void* const* in, std::int64_t count, const void* /*state*/) {
+    const T* const x = static_cast<const T*>(in[0]);
+    T* const y = static_cast<T*>(out);
+    const auto logarithm = [](T value) { return series_log<T>(value); };
+    transform_blocks(y, count, logarithm, x);
+    const auto is_doubtful = [=](std::int64_t i) { return !is_positive_normal(x[i]); };
+    redo_doubtful(count, is_doubtful, [=](std::int64_t i) { y[i] = std::log(x[i]); });
+  }
 };
 
 /// The sine.

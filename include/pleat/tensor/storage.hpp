@@ -9,6 +9,9 @@
 #ifdef __linux__
 #include <sys/mman.h>
 #endif
+#if __has_include(<sys/single_threaded.h>)
+#include <sys/single_threaded.h>
+#endif
 
 #include "pleat/support/error.hpp"
 #include "pleat/tensor/dtype.hpp"
@@ -57,7 +60,7 @@ class RecordHandle {
 };
 
 struct alignas(16) TensorRecord {
-  std::atomic<std::size_t> references{1};
+  std::atomic<std::int64_t> references{1};
   TensorStorage storage;
   // The storage is kept alive by `base` for a view, or by `owner`, or else follows this record in its allocation.
   RecordHandle base;
@@ -66,21 +69,32 @@ struct alignas(16) TensorRecord {
   std::int64_t count = 0;
   DType dtype = DType::unknown;
   bool contiguous = true;
+  bool dense = false;
   Ints shape;
   Ints strides;
 };
 
-inline TensorRecord* RecordHandle::retain(TensorRecord* record) noexcept {
-  if (record != nullptr) record->references.fetch_add(1, std::memory_order_relaxed);
+// Returns the count from before. Like `std::shared_ptr`, it spares a program with one thread the locked instruction.
+inline std::int64_t add_references(TensorRecord& record, std::int64_t change) noexcept {
+#if __has_include(<sys/single_threaded.h>)
+  if (__libc_single_threaded != 0) {
+    const std::int64_t before = record.references.load(std::memory_order_relaxed);
+    record.references.store(before + change, std::memory_order_relaxed);
+    return before;
+  }
+#endif
+  return record.references.fetch_add(change, std::memory_order_acq_rel);
+}
+
+[[gnu::noinline]] inline TensorRecord* RecordHandle::retain(TensorRecord* record) noexcept {
+  if (record != nullptr) add_references(*record, 1);
   return record;
 }
 
 [[gnu::noinline]] inline void RecordHandle::release(TensorRecord* record) noexcept {
-  std::atomic<std::size_t>& references = record->references;
-  if (references.load(std::memory_order_acquire) == 1 || references.fetch_sub(1, std::memory_order_acq_rel) == 1) {
-    record->~TensorRecord();
-    ::operator delete(record);
-  }
+  if (add_references(*record, -1) > 1) return;
+  record->~TensorRecord();
+  ::operator delete(record);
 }
 
 // Faulting in fresh memory 4 KiB at a time takes several times longer than most kernels take to fill it.
@@ -116,6 +130,7 @@ inline void prefer_huge_pages([[maybe_unused]] std::byte* memory, [[maybe_unused
     const std::byte* const behind = memory + sizeof(TensorRecord);
     record->storage.bytes = behind + (slack > 0 ? -reinterpret_cast<std::uintptr_t>(behind) % line : 0);
     record->storage.readable = true;
+    record->dense = true;
   }
   return record;
 }

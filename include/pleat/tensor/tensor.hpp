@@ -71,10 +71,7 @@ class Tensor {
   /// True if the elements are in row-major order with no gaps.
   bool is_contiguous() const { return view_->contiguous; }
   /// True if `values` may be called: contiguous, in memory, aligned and not packed.
-  [[gnu::noinline]] bool is_dense() const {
-    const std::size_t alignment = std::clamp<std::size_t>(element_size(dtype()), 1, 8);
-    return is_contiguous() && is_resident() && (reinterpret_cast<std::uintptr_t>(address()) & (alignment - 1)) == 0;
-  }
+  bool is_dense() const { return view_->dense; }
   /// True if both are the same view of the same storage, which needs no reading.
   bool is_same_view(const Tensor& other) const {
     const detail::TensorRecord& a = *view_.get();
@@ -141,6 +138,12 @@ class Tensor {
       : view_(detail::make_record(dtype, shape)) {
     view_->storage = storage;
     view_->owner = std::move(owner);
+    note_density();
+  }
+
+  void note_density() {
+    const std::size_t alignment = std::clamp<std::size_t>(element_size(dtype()), 1, 8);
+    view_->dense = is_contiguous() && is_resident() && (reinterpret_cast<std::uintptr_t>(address()) & (alignment - 1)) == 0;
   }
 
   bool is_resident() const { return is_readable() && !is_packed() && view_->storage.compute == nullptr; }
@@ -202,18 +205,19 @@ Tensor Tensor::of(Span<std::int64_t> shape, Span<T> values) {
   return tensor;
 }
 
-inline Tensor Tensor::view(Span<std::int64_t> shape, Span<std::int64_t> strides, std::int64_t offset) const {
+[[gnu::noinline]] inline Tensor Tensor::view(Span<std::int64_t> shape, Span<std::int64_t> strides, std::int64_t offset) const {
   detail::RecordHandle made = detail::make_record(dtype(), shape);
   made->storage = view_->storage;
   made->base = view_->base.get() != nullptr ? view_->base : view_;
-  if (made->count == 0) return Tensor(std::move(made));
-  made->offset = view_->offset + offset;
-  for (std::size_t axis = 0; axis < strides.size(); ++axis) {
+  made->offset = made->count > 0 ? view_->offset + offset : 0;
+  for (std::size_t axis = 0; axis < strides.size() && made->count > 0; ++axis) {
     if (shape[axis] == 1 || made->strides[axis] == strides[axis]) continue;
     made->strides[axis] = strides[axis];
     made->contiguous = false;
   }
-  return Tensor(std::move(made));
+  Tensor result(std::move(made));
+  result.note_density();
+  return result;
 }
 
 inline Tensor Tensor::unpacked() const {
@@ -229,20 +233,21 @@ inline Tensor Tensor::unpacked() const {
   return result;
 }
 
-inline Tensor Tensor::resident() const {
+[[gnu::noinline]] inline Tensor Tensor::resident() const {
   if (is_resident()) return *this;
   if (!is_readable()) fail("the elements of this tensor are not available");
   if (is_packed()) return unpacked();
   return (*view_->storage.compute)().dense().view(shape(), strides(), view_->offset);
 }
 
-inline Tensor Tensor::dense() const {
+[[gnu::noinline]] inline Tensor Tensor::dense() const {
   if (is_dense()) return *this;
+  if (is_resident()) return NewTensor::copy_of(*this);
   const Tensor source = resident();
   return source.is_dense() ? source : Tensor(NewTensor::copy_of(source));
 }
 
-inline Tensor Tensor::reshaped(Span<std::int64_t> shape) const {
+[[gnu::noinline]] inline Tensor Tensor::reshaped(Span<std::int64_t> shape) const {
   if (element_count(shape) != count()) fail("cannot reshape [", joined(this->shape()), "] to [", joined(shape), "]");
   if (is_contiguous()) return std::ranges::equal(shape, this->shape()) ? *this : view(shape, {});
   if (packed_size(dtype(), count()) < limits::deferred_bytes || deferred_depth() >= limits::deferred_depth) {

@@ -38,7 +38,10 @@ bool cast_is_unspecified(const Tensor& source, DType dtype, bool saturate, int v
     const double past = low + std::ldexp(1.0, info(dtype).bits);
     // Some runtimes round, and others truncate, on the way to a sub-byte type.
     if (is_sub_byte(dtype) && anywhere([](double x) { return x != std::trunc(x); })) return true;
-    return anywhere([=](double x) -> bool { return !((x - low > -1) & (x < past)); });
+    const auto is_outside = [=]<std::floating_point T>(T x) {
+      return static_cast<int>(x - static_cast<T>(low) > -1) + static_cast<int>(x < static_cast<T>(past)) < 2;
+    };
+    return kernels::holds_anywhere<1>(is_outside, {source});
   }
   if (dtype == DType::f4e2m1) return anywhere([](double x) { return std::isnan(x); });
   if (dtype == DType::f8e5m2 && !saturate) {
