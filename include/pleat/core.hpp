@@ -7,4 +7,5 @@
 #include "pleat/rules/cse.hpp"
 #include "pleat/rules/dce.hpp"
 #include "pleat/rules/fold.hpp"
+#include "pleat/tensor/dlpack.hpp"
 #include "pleat/text/print.hpp"

@@ -184,13 +184,14 @@ const Attribute* read_fields(Op& /*op*/, const Attributes& attributes) {
 }
 
 template <class T>
-[[gnu::noinline]] void write_field(std::vector<Attribute>& items, std::string_view name, const T& member, const T& initial) {
+[[gnu::noinline]] void write_field(std::vector<Attribute>& items, std::string_view name, const T& member,
+                                   const T& initial) {
   if (!identical(AttributeValue(member), AttributeValue(initial))) items.push_back({std::string(name), member});
 }
 
 template <class T>
 [[gnu::noinline]] void write_field(std::vector<Attribute>& items, std::string_view name, const std::optional<T>& member,
-                 const std::optional<T>& /*initial*/) {
+                                   const std::optional<T>& /*initial*/) {
   if (member) items.push_back({std::string(name), *member});
 }
 

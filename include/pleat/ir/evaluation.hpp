@@ -22,7 +22,8 @@ using Evaluated = Result<Tensors>;
 class Evaluation {
  public:
   /// A call as of opset `version`, for which `infer` gave `type`.
-  Evaluation(TypeTable& types, int version, Span<Tensor> operands, Type type, std::size_t result_count, InferenceMemo* memo = nullptr)
+  Evaluation(TypeTable& types, int version, Span<Tensor> operands, Type type, std::size_t result_count,
+             InferenceMemo* memo = nullptr)
       : types_(types), version_(version), operands_(operands), type_(type), result_count_(result_count), memo_(memo) {}
 
   /// Makes types, for evaluating other operators on the way.

@@ -9,8 +9,8 @@ namespace detail {
 template <class T>
 using Wrapping = std::conditional_t<std::is_integral_v<T>, std::uint64_t, T>;
 
-// The base of a `Function` of floats that has one AVX instruction, `vectorized(x)`. The compiler keeps to the scalar one,
-// for the sake of `errno` and of traps.
+// The base of a `Function` of floats that has one AVX instruction, `vectorized(x)`. The compiler keeps to the scalar
+// one, for the sake of `errno` and of traps.
 template <class Function>
 struct OnAvx {
 #ifdef __AVX2__

@@ -62,8 +62,10 @@ Tensor convolve(const Tensor& images, const Tensor& filters, std::int64_t groups
       const T* const image = source.values<T>().data() + band.slab * channels * window.count(&WindowAxis::image);
       const MatrixView<T> target{result.data<T>() + band.slab * features * positions + band.first_position, features,
                                  band.positions, positions};
-      const MatrixView<const T> filter{weights.values<T>().data() + band.slab % groups * features * depth, features, depth};
-      if (is_pointwise) return add_product<T>(target, filter, {image + band.first_position, depth, band.positions, positions});
+      const MatrixView<const T> filter{weights.values<T>().data() + band.slab % groups * features * depth, features,
+                                       depth};
+      if (is_pointwise)
+        return add_product<T>(target, filter, {image + band.first_position, depth, band.positions, positions});
       NewTensor patches = NewTensor::zeros(images.dtype(), {depth, band.positions});
       T* const patch = patches.data<T>();
       for_each_tap_run(band.window, channels, taps * band.positions, [&](const TapRun& run) {

@@ -137,8 +137,10 @@ inline bool map_directly(const ElementLoop& loop, Span<Tensor> operands, NewTens
   }
   for (std::int64_t done = 0; done < total; done += chunk_size) {
     std::array<const void*, 3> in{};
-    for (std::size_t k = 0; k < operands.size(); ++k) in[k] = operands[k].address() + to_index(done) * element_size(loop.reads[k]);
-    loop.run(result.data<std::byte>() + to_index(done) * element_size(loop.writes), in.data(), std::min(chunk_size, total - done), loop.state);
+    for (std::size_t k = 0; k < operands.size(); ++k)
+      in[k] = operands[k].address() + to_index(done) * element_size(loop.reads[k]);
+    loop.run(result.data<std::byte>() + to_index(done) * element_size(loop.writes), in.data(),
+             std::min(chunk_size, total - done), loop.state);
   }
   return true;
 }
@@ -146,7 +148,8 @@ inline bool map_directly(const ElementLoop& loop, Span<Tensor> operands, NewTens
 // `map_elements` of dense operands.
 template <class Delay>
 Tensor map_dense(const ElementLoop& loop, Span<Tensor> operands, DType dtype, CastOptions options) {
-  NewTensor result = operands.size() == 1 ? NewTensor(dtype, operands[0].shape()) : NewTensor(dtype, common_shape(operands));
+  NewTensor result =
+      operands.size() == 1 ? NewTensor(dtype, operands[0].shape()) : NewTensor(dtype, common_shape(operands));
   const std::int64_t total = result.count();
   if (total == 0 || map_directly(loop, operands, result)) return result;
   std::array<ChunkReader<Delay>, 3> readers;
@@ -184,7 +187,8 @@ constexpr auto blocks_loop(std::index_sequence<K...> /*operands*/) {
 /// Runs `loop` over one to three operands, which broadcast together and are not strings, and casts its results to
 /// `dtype`. Along an axis on which every operand repeats, the result is a repeating view too.
 template <class Delay = void>
-[[gnu::noinline]] Tensor map_elements(const ElementLoop& loop, Span<Tensor> operands, DType dtype, CastOptions options = {}) {
+[[gnu::noinline]] Tensor map_elements(const ElementLoop& loop, Span<Tensor> operands, DType dtype,
+                                      CastOptions options = {}) {
   bool is_dense = true;
   for (const Tensor& operand : operands) is_dense = is_dense && operand.is_dense();
   if (is_dense) return detail::map_dense<Delay>(loop, operands, dtype, options);

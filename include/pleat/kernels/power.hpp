@@ -16,14 +16,19 @@ void raise_floats(void* out, const void* const* in, std::int64_t count, const vo
   T* const power = static_cast<T*>(out);
   // All exponents are 2 if the first is and each equals the next.
   if (y[0] == 2 && std::memcmp(y, y + 1, to_index(count - 1) * sizeof(T)) == 0) {
-    return simd::transform(power, count, [](auto base) { return base * base; }, x);
+    return simd::transform(
+        power, count, [](auto base) { return base * base; }, x);
   }
+  // Two short loops overlap more of their steps than one long one.
+  std::array<double, chunk_size> logarithms;
+  const auto logarithm = [](T base) __attribute__((always_inline)) { return series_log<double>(base); };
+  transform_blocks(logarithms.data(), count, logarithm, x);
   // Zero marks what is left to `raise`.
-  const auto estimate = [](T base, T exponent) __attribute__((always_inline)) {
-    const auto bits = std::bit_cast<std::int32_t>(series_exp(exponent * series_log<double>(base)));
+  const auto estimate = [](T base, T exponent, double log) __attribute__((always_inline)) {
+    const auto bits = std::bit_cast<std::int32_t>(series_exp(exponent * log));
     return std::bit_cast<T>(pick(is_positive_normal(base), pick(exponent == 2, 0, bits), 0));
   };
-  transform_blocks(power, count, estimate, x, y);
+  transform_blocks(power, count, estimate, x, y, logarithms.data());
   const auto is_doubtful = [=](std::int64_t i) { return power[i] == 0; };
   redo_doubtful(count, is_doubtful, [=](std::int64_t i) { power[i] = raise(x[i], y[i]); });
 }
@@ -36,7 +41,8 @@ template <class Delay = void>
 Result<Tensor> power(const Tensor& base, const Tensor& exponent) {
   const DType dtype = base.dtype();
   if (carrier_of(dtype) == DType::f32 && carrier_of(exponent.dtype()) == DType::f32) {
-    return map_elements<Delay>({detail::raise_floats<float>, nullptr, {DType::f32, DType::f32}, DType::f32}, {base, exponent}, dtype);
+    return map_elements<Delay>({detail::raise_floats<float>, nullptr, {DType::f32, DType::f32}, DType::f32},
+                               {base, exponent}, dtype);
   }
   const Tensor powers = map<double, double>({base, exponent}, is_floating(dtype) ? dtype : DType::f64, detail::raise);
   if (is_floating(dtype)) return powers;

@@ -254,10 +254,11 @@ Result<Tensor> reduce(Reduction reduction, const Tensor& tensor, Span<std::int64
     return value ? value->broadcast_to(shape) : value;
   }
   Result<Tensor> totals =
-      !is_floating(dtype) ? detail::reduce_integers(reduction, detail::row_blocks<std::uint64_t>(tensor, axes, shape), dtype)
-                          : with_float_carrier(dtype, [&]<class T>(std::type_identity<T>) {
-                              return detail::reduce_floats(reduction, detail::row_blocks<T>(tensor, axes, shape));
-                            });
+      !is_floating(dtype)
+          ? detail::reduce_integers(reduction, detail::row_blocks<std::uint64_t>(tensor, axes, shape), dtype)
+          : with_float_carrier(dtype, [&]<class T>(std::type_identity<T>) {
+              return detail::reduce_floats(reduction, detail::row_blocks<T>(tensor, axes, shape));
+            });
   if (totals && totals->dtype() != dtype) *totals = cast(*totals, dtype);
   return totals;
 }

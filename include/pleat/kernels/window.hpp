@@ -81,7 +81,8 @@ inline Interval steps_inside(std::int64_t start, std::int64_t step, std::int64_t
 
 /// Calls `action(TapRun)` for all pairs of a tap and a position that lie inside the image, tap by tap in row-major
 /// order. The images of the `planes` are dense, and their positions start `plane_pitch` apart.
-inline void for_each_tap_run(const Window& window, std::int64_t planes, std::int64_t plane_pitch, FunctionRef<void(const TapRun&)> action) {
+inline void for_each_tap_run(const Window& window, std::int64_t planes, std::int64_t plane_pitch,
+                             FunctionRef<void(const TapRun&)> action) {
   const Ints tap_strides = row_major_strides(window.shape(&WindowAxis::taps));
   const Ints position_strides = row_major_strides(window.shape(&WindowAxis::positions));
   const Ints image_strides = row_major_strides(window.shape(&WindowAxis::image));
@@ -117,7 +118,8 @@ inline void for_each_tap_run(const Window& window, std::int64_t planes, std::int
 template <class T>
 void add_run(T* sums, std::int64_t sum_step, const T* terms, std::int64_t term_step, std::int64_t length) {
   if (sum_step == 1 && term_step == 1) {
-    simd::transform(sums, length, [](auto sum, auto term) { return sum + term; }, sums, terms);
+    simd::transform(
+        sums, length, [](auto sum, auto term) { return sum + term; }, sums, terms);
   } else {
     for (std::int64_t i = 0; i < length; ++i) sums[i * sum_step] += terms[i * term_step];
   }

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <utility>
 
 namespace pleat::simd {
 
@@ -58,14 +59,18 @@ void transform(T* out, std::int64_t count, Function function, const In*... in) {
 
 namespace detail {
 
+template <std::size_t First, class V, std::size_t... I>
+auto part_of(V vector, std::index_sequence<I...> /*lanes*/) {
+  return __builtin_shufflevector(vector, vector, (First + I)...);
+}
+
 template <class T, class V, class Combine>
 T fold_lanes(V vector, Combine combine) {
   if constexpr (sizeof(V) == 2 * sizeof(T)) {
     return combine(vector[0], vector[1]);
   } else {
-    using Half = Vector<T, sizeof(V) / 2>;
-    const auto* bytes = reinterpret_cast<const std::byte*>(&vector);
-    return fold_lanes<T>(combine(load<Half>(bytes), load<Half>(bytes + sizeof(Half))), combine);
+    constexpr std::make_index_sequence<sizeof(V) / sizeof(T) / 2> half;
+    return fold_lanes<T>(combine(part_of<0>(vector, half), part_of<half.size()>(vector, half)), combine);
   }
 }
 

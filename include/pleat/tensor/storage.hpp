@@ -108,7 +108,8 @@ inline void prefer_huge_pages([[maybe_unused]] std::byte* memory, [[maybe_unused
 }
 
 // The record of a row-major tensor. With an `element_bytes`, it is followed by the uninitialized elements.
-[[gnu::noinline]] inline RecordHandle make_record(DType dtype, Span<std::int64_t> shape, std::optional<std::size_t> element_bytes = {}) {
+[[gnu::noinline]] inline RecordHandle make_record(DType dtype, Span<std::int64_t> shape,
+                                                  std::optional<std::size_t> element_bytes = {}) {
   const auto count = element_count(shape);
   if (!count) fail("the shape [", joined(shape), "] has a negative size or is too large");
   const std::size_t size = to_index(*count) * element_bytes.value_or(0);

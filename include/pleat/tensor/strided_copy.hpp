@@ -66,7 +66,8 @@ inline void copy_strided(DType dtype, std::byte* target, const std::byte* source
     copy = transposition_for(dtype, std::min(walk[axis].size, columns.size));
     std::swap(walk[axis], walk.back());
   }
-  if (copy == nullptr) copy = with_width(dtype, []<class T>(std::type_identity<T>) -> PlaneCopy { return copy_rows<T>; });
+  if (copy == nullptr)
+    copy = with_width(dtype, []<class T>(std::type_identity<T>) -> PlaneCopy { return copy_rows<T>; });
   const WalkAxis<2> rows = walk.back();
   walk.pop_back();
   if (walk.empty()) return copy(target, source, rows, columns);

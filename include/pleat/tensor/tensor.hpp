@@ -58,6 +58,8 @@ class Tensor {
   const Ints& shape() const { return view_->shape; }
   /// The distance, in elements, between neighbours along each axis. It may be zero or negative.
   const Ints& strides() const { return view_->strides; }
+  /// The distance, in elements, from the start of the storage to the first element.
+  std::int64_t offset() const { return view_->offset; }
   /// The number of axes.
   std::size_t rank() const { return shape().size(); }
   /// The number of elements.
@@ -143,7 +145,8 @@ class Tensor {
 
   void note_density() {
     const std::size_t alignment = std::clamp<std::size_t>(element_size(dtype()), 1, 8);
-    view_->dense = is_contiguous() && is_resident() && (reinterpret_cast<std::uintptr_t>(address()) & (alignment - 1)) == 0;
+    view_->dense =
+        is_contiguous() && is_resident() && (reinterpret_cast<std::uintptr_t>(address()) & (alignment - 1)) == 0;
   }
 
   bool is_resident() const { return is_readable() && !is_packed() && view_->storage.compute == nullptr; }
@@ -205,7 +208,8 @@ Tensor Tensor::of(Span<std::int64_t> shape, Span<T> values) {
   return tensor;
 }
 
-[[gnu::noinline]] inline Tensor Tensor::view(Span<std::int64_t> shape, Span<std::int64_t> strides, std::int64_t offset) const {
+[[gnu::noinline]] inline Tensor Tensor::view(Span<std::int64_t> shape, Span<std::int64_t> strides,
+                                             std::int64_t offset) const {
   detail::RecordHandle made = detail::make_record(dtype(), shape);
   made->storage = view_->storage;
   made->base = view_->base.get() != nullptr ? view_->base : view_;
