@@ -35,7 +35,10 @@ class InferenceMemo {
     void add_type(const Tensor& operand) {
       add(to_signed(operand.rank()) * 256 + static_cast<std::int64_t>(operand.dtype()));
       for (const std::int64_t length : operand.shape()) add(length);
-      if (!is_trackable(operand.dtype(), operand.count())) return;
+      if (is_trackable(operand.dtype(), operand.count())) add_elements(operand);
+    }
+
+    void add_elements(const Tensor& operand) {
       const Tensor dense = operand.dense();
       const std::size_t bytes = to_index(dense.count()) * element_size(dense.dtype());
       for (std::size_t at = 0; at < bytes; at += sizeof(std::int64_t)) {

@@ -225,7 +225,7 @@ class TypeTable {
   TypeTable& operator=(const TypeTable&) = delete;
 
   /// The type with these fields. Tracked elements that say nothing, or do not fit the shape, are dropped.
-  Type get(TypeKind kind) {
+  [[gnu::noinline]] Type get(TypeKind kind) {
     if (std::holds_alternative<AnyType>(kind)) return {};
     if (auto* tensor = std::get_if<TensorType>(&kind); tensor != nullptr && tensor->elements) {
       const Dims& elements = *tensor->elements;
@@ -242,11 +242,11 @@ class TypeTable {
   }
 
   /// A tensor of unknown rank.
-  Type tensor(DType dtype) { return get(TensorType{dtype}); }
+  [[gnu::noinline]] Type tensor(DType dtype) { return get(TensorType{dtype}); }
   /// A tensor with these dims.
-  Type tensor(DType dtype, Span<Dim> dims) { return get(TensorType{dtype, to<Dims>(dims)}); }
+  [[gnu::noinline]] Type tensor(DType dtype, Span<Dim> dims) { return get(TensorType{dtype, to<Dims>(dims)}); }
   /// A small tensor with tracked elements.
-  Type tensor(DType dtype, Span<Dim> dims, Span<Dim> elements) {
+  [[gnu::noinline]] Type tensor(DType dtype, Span<Dim> dims, Span<Dim> elements) {
     return get(TensorType{dtype, to<Dims>(dims), to<Dims>(elements)});
   }
   /// A tensor of known rank and unknown dims.
@@ -254,16 +254,18 @@ class TypeTable {
     return rank <= limits::rank ? tensor(dtype, Dims(rank)) : tensor(dtype);
   }
   /// A tensor with the shape of `model`, as far as that is known, and other elements.
-  Type like(Type model, DType dtype) { return model.has_rank() ? tensor(dtype, model.dims()) : tensor(dtype); }
+  [[gnu::noinline]] Type like(Type model, DType dtype) {
+    return model.has_rank() ? tensor(dtype, model.dims()) : tensor(dtype);
+  }
   /// A tensor with the shape and element type of `model`, and other elements.
   Type like(Type model) { return like(model, model.dtype()); }
   /// A tuple.
-  Type tuple(Span<Type> fields) { return get(TupleType{to<std::vector<Type>>(fields)}); }
+  [[gnu::noinline]] Type tuple(Span<Type> fields) { return get(TupleType{to<std::vector<Type>>(fields)}); }
   /// The type of several results: that of the only one, or else a tuple.
   Type results(Span<Type> fields) { return fields.size() == 1 ? fields.front() : tuple(fields); }
 
   /// The type of a constant. Only a tensor small enough to track is read.
-  Type of(const Tensor& value) {
+  [[gnu::noinline]] Type of(const Tensor& value) {
     TensorType type{value.dtype(), to<Dims>(value.shape())};
     if (is_trackable(value.dtype(), value.count())) {
       if (const auto values = to_ints(value)) type.elements = to<Dims>(*values);
@@ -283,6 +285,7 @@ inline const TypeKind& Type::cases() const {
 
 template <class Kind>
 const Kind* Type::as() const {
+  if (!std::is_same_v<Kind, AnyType> && is_any()) return nullptr;
   return std::get_if<Kind>(&cases());
 }
 

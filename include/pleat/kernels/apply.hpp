@@ -22,6 +22,19 @@ ElementLoop loop_in(const Function& function, std::index_sequence<K...> /*operan
   }
 }
 
+template <class Function, class Operands>
+ElementLoop loop_for(const Function& function, DType from, [[maybe_unused]] DType to, Operands operands) {
+  if constexpr (requires { Function::is_modular; }) {
+    if (from == DType::i32 && to == DType::i32) return loop_in<std::int32_t>(function, operands);
+  }
+  switch (carrier_of(from)) {
+    case DType::f32: return loop_in<float>(function, operands);
+    case DType::f64: return loop_in<double>(function, operands);
+    case DType::u64: return loop_in<std::uint64_t>(function, operands);
+    default: return loop_in<std::int64_t>(function, operands);
+  }
+}
+
 }  // namespace detail
 
 /// `function` of the elements of `Count` operands, computed in the carrier of the first and cast to `dtype`. The
@@ -29,17 +42,7 @@ ElementLoop loop_in(const Function& function, std::index_sequence<K...> /*operan
 /// One that has `is_modular` needs no wider type for integers.
 template <std::size_t Count, class Function>
 Tensor apply(const Function& function, Span<Tensor> operands, DType dtype) {
-  constexpr std::make_index_sequence<Count> all;
-  ElementLoop loop;
-  switch (carrier_of(operands[0].dtype())) {
-    case DType::f32: loop = detail::loop_in<float>(function, all); break;
-    case DType::f64: loop = detail::loop_in<double>(function, all); break;
-    case DType::u64: loop = detail::loop_in<std::uint64_t>(function, all); break;
-    default: loop = detail::loop_in<std::int64_t>(function, all);
-  }
-  if constexpr (requires { Function::is_modular; }) {
-    if (operands[0].dtype() == DType::i32 && dtype == DType::i32) loop = detail::loop_in<std::int32_t>(function, all);
-  }
+  const ElementLoop loop = detail::loop_for(function, operands[0].dtype(), dtype, std::make_index_sequence<Count>{});
   if (loop.run == nullptr) fail("this kernel does not take ", operands[0].dtype());
   return map_elements(loop, operands, dtype);
 }

@@ -42,9 +42,9 @@ inline void for_each_band(const Window& window, std::int64_t slabs, std::int64_t
 template <class = void>
 Tensor convolve(const Tensor& images, const Tensor& filters, std::int64_t groups, const Window& window) {
   const std::int64_t batch = images.shape()[0];
-  NewTensor result =
-      NewTensor::zeros(images.dtype(), with_planes(batch, filters.shape()[0], window.shape(&WindowAxis::positions)));
-  if (result.count() == 0 || filters.count() == 0) return result;
+  const Ints shape = with_planes(batch, filters.shape()[0], window.shape(&WindowAxis::positions));
+  if (element_count(shape) == 0 || filters.count() == 0) return NewTensor::zeros(images.dtype(), shape);
+  NewTensor result(images.dtype(), shape);
 
   const Tensor source = images.dense();
   const Tensor weights = filters.dense();
@@ -65,14 +65,14 @@ Tensor convolve(const Tensor& images, const Tensor& filters, std::int64_t groups
       const MatrixView<const T> filter{weights.values<T>().data() + band.slab % groups * features * depth, features,
                                        depth};
       if (is_pointwise)
-        return add_product<T>(target, filter, {image + band.first_position, depth, band.positions, positions});
+        return set_product<T>(target, filter, {image + band.first_position, depth, band.positions, positions});
       NewTensor patches = NewTensor::zeros(images.dtype(), {depth, band.positions});
       T* const patch = patches.data<T>();
       for_each_tap_run(band.window, channels, taps * band.positions, [&](const TapRun& run) {
         pleat::detail::copy_run(patch + run.tap * band.positions + run.position, image + run.place,
                                 {run.length, {run.position_step, run.place_step}});
       });
-      add_product<T>(target, filter, {patch, depth, band.positions});
+      set_product<T>(target, filter, {patch, depth, band.positions});
     });
   });
   return result;
@@ -98,9 +98,9 @@ Tensor convolve_transposed(const Tensor& inputs, const Tensor& filters, std::int
   with_float_carrier(inputs.dtype(), [&]<class T>(std::type_identity<T>) {
     detail::for_each_band(window, batch * groups, depth, [&](const detail::Band& band) {
       const T* const input = source.values<T>().data() + band.slab * features * positions + band.first_position;
-      NewTensor patches = NewTensor::zeros(inputs.dtype(), {depth, band.positions});
+      NewTensor patches(inputs.dtype(), {depth, band.positions});
       T* const patch = patches.data<T>();
-      add_product<T>({patch, depth, band.positions},
+      set_product<T>({patch, depth, band.positions},
                      {weights.values<T>().data() + band.slab % groups * depth * features, depth, features},
                      {input, features, band.positions, positions});
       T* const image = result.data<T>() + band.slab * channels * window.count(&WindowAxis::image);

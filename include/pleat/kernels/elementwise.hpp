@@ -145,13 +145,12 @@ inline bool map_directly(const ElementLoop& loop, Span<Tensor> operands, NewTens
   return true;
 }
 
-// `map_elements` of dense operands.
+// Fills `result`, which is not empty, from dense operands.
 template <class Delay>
-Tensor map_dense(const ElementLoop& loop, Span<Tensor> operands, DType dtype, CastOptions options) {
-  NewTensor result =
-      operands.size() == 1 ? NewTensor(dtype, operands[0].shape()) : NewTensor(dtype, common_shape(operands));
+[[gnu::noinline]] void map_chunks(const ElementLoop& loop, Span<Tensor> operands, NewTensor& result,
+                                  CastOptions options) {
   const std::int64_t total = result.count();
-  if (total == 0 || map_directly(loop, operands, result)) return result;
+  const DType dtype = result.dtype();
   std::array<ChunkReader<Delay>, 3> readers;
   for (std::size_t k = 0; k < operands.size(); ++k) readers[k].open(operands[k], result, loop.reads[k]);
   Converter<Delay> convert;
@@ -171,6 +170,15 @@ Tensor map_dense(const ElementLoop& loop, Span<Tensor> operands, DType dtype, Ca
     if (!convert.is_identity()) convert(out, loop.run != nullptr ? &computed : in[0], padded);
     if (out != target) std::memcpy(target, out, to_index(count) * width);
   }
+}
+
+// `map_elements` of dense operands.
+template <class Delay>
+Tensor map_dense(const ElementLoop& loop, Span<Tensor> operands, DType dtype, CastOptions options) {
+  bool broadcasts = false;
+  for (const Tensor& operand : operands.subspan(1)) broadcasts = broadcasts || operand.shape() != operands[0].shape();
+  NewTensor result = broadcasts ? NewTensor(dtype, common_shape(operands)) : NewTensor(dtype, operands[0].shape());
+  if (result.count() > 0 && !map_directly(loop, operands, result)) map_chunks<Delay>(loop, operands, result, options);
   return result;
 }
 

@@ -48,6 +48,15 @@ template <class T>
   }
 }
 
+/// Sets `product` to that of `a` and `b`. Clearing it here finds it in the cache afterwards.
+template <class T>
+void set_product(MatrixView<T> product, MatrixView<const T> a, MatrixView<const T> b) {
+  const std::int64_t runs = product.pitch == product.columns ? 1 : product.rows;
+  const std::size_t bytes = to_index(product.rows / runs * product.columns) * sizeof(T);
+  for (std::int64_t run = 0; run < runs; ++run) std::memset(product.data + run * product.pitch, 0, bytes);
+  add_product(product, a, b);
+}
+
 /// The products of the matrices in the last two axes of `a` and `b`, whose other axes broadcast to `batch`. Both hold
 /// the same carrier type.
 template <class = void>
@@ -61,8 +70,8 @@ Tensor matmul(const Tensor& a, const Tensor& b, Span<std::int64_t> batch) {
     shape.push_back(width);
     return shape;
   };
-  NewTensor result = NewTensor::zeros(a.dtype(), batched(rows, columns));
-  if (result.count() == 0 || depth == 0) return result;
+  if (a.count() == 0 || b.count() == 0) return NewTensor::zeros(a.dtype(), batched(rows, columns));
+  NewTensor result(a.dtype(), batched(rows, columns));
 
   const Tensor left = a.dense();
   const Tensor right = b.dense();
@@ -81,7 +90,7 @@ Tensor matmul(const Tensor& a, const Tensor& b, Span<std::int64_t> batch) {
     const T* const from_left = left.values<T>().data();
     const T* const from_right = right.values<T>().data();
     for_each_offset(walk, [&](const std::array<std::int64_t, 3>& at) {
-      add_product<T>({result.data<T>() + at[0], height, columns}, {from_left + at[1], height, depth},
+      set_product<T>({result.data<T>() + at[0], height, columns}, {from_left + at[1], height, depth},
                      {from_right + at[2], depth, columns});
     });
   });

@@ -87,25 +87,25 @@ inline void for_each_tap_run(const Window& window, std::int64_t planes, std::int
   const Ints position_strides = row_major_strides(window.shape(&WindowAxis::positions));
   const Ints image_strides = row_major_strides(window.shape(&WindowAxis::image));
   const std::int64_t taps = window.count(&WindowAxis::taps);
+  const std::int64_t plane = window.count(&WindowAxis::image);
   for (std::int64_t tap = 0; tap < taps; ++tap) {
-    Ints lengths{planes};
-    Ints position_steps{plane_pitch};
-    Ints place_steps{window.count(&WindowAxis::image)};
+    Walk<2> walk;
+    extend(walk, {planes, {plane_pitch, plane}});
+    std::int64_t length = planes;
     std::int64_t position = 0;
     std::int64_t place = 0;
-    for (std::size_t i = 0; i < window.axes.size() && lengths.back() > 0; ++i) {
+    for (std::size_t i = 0; i < window.axes.size() && length > 0; ++i) {
       const WindowAxis& axis = window.axes[i];
       const std::int64_t offset = tap / tap_strides[i] % axis.taps;
       const auto inside = detail::steps_inside(axis.place(0, offset), axis.stride, axis.positions, axis.image);
-      lengths.push_back(inside.length);
-      if (inside.length == 0) break;
-      position_steps.push_back(position_strides[i]);
-      place_steps.push_back(inside.length > 1 ? axis.stride * image_strides[i] : 0);
+      length = inside.length;
+      if (length == 0) break;
+      extend(walk, {length, {position_strides[i], length > 1 ? axis.stride * image_strides[i] : 0}});
       position += inside.first * position_strides[i];
       place += axis.place(inside.first, offset) * image_strides[i];
     }
-    if (lengths.back() == 0) continue;
-    Walk<2> walk = collapse<2>(lengths, {position_steps, place_steps});
+    if (length == 0) continue;
+    if (walk.empty()) walk.emplace_back();
     const WalkAxis<2> run = walk.back();
     walk.pop_back();
     for_each_offset(walk, [&](const std::array<std::int64_t, 2>& offsets) {

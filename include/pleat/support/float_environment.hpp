@@ -18,7 +18,7 @@ class DefaultFloatEnvironment {
   ~DefaultFloatEnvironment() {
     if (!is_default_) std::fesetenv(&saved_);
 #ifdef __x86_64__
-    if (__builtin_ia32_stmxcsr() != status_) __builtin_ia32_ldmxcsr(status_);
+    __builtin_ia32_ldmxcsr(status_);
 #endif
   }
 

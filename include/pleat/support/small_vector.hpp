@@ -110,7 +110,9 @@ class SmallVector {
   T* erase(T* position) { return erase(position, position + 1); }
 
   friend bool operator==(const SmallVector& a, const SmallVector& b) {
-    return std::equal(a.begin(), a.end(), b.begin(), b.end());
+    bool equal = a.size_ == b.size_;
+    for (std::size_t i = 0; equal && i < a.size_; ++i) equal = a[i] == b[i];
+    return equal;
   }
 
  private:

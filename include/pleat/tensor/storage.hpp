@@ -107,19 +107,18 @@ inline void prefer_huge_pages([[maybe_unused]] std::byte* memory, [[maybe_unused
 #endif
 }
 
-// The record of a row-major tensor. With an `element_bytes`, it is followed by the uninitialized elements.
-[[gnu::noinline]] inline RecordHandle make_record(DType dtype, Span<std::int64_t> shape,
-                                                  std::optional<std::size_t> element_bytes = {}) {
-  const auto count = element_count(shape);
-  if (!count) fail("the shape [", joined(shape), "] has a negative size or is too large");
-  const std::size_t size = to_index(*count) * element_bytes.value_or(0);
+// The record of a row-major tensor. If it `has_elements`, they follow it, uninitialized.
+[[gnu::noinline]] inline RecordHandle make_record(DType dtype, Span<std::int64_t> shape, bool has_elements = false) {
+  const std::int64_t count = element_count(shape).value_or(-1);
+  if (count < 0) fail("the shape [", joined(shape), "] has a negative size or is too large");
+  const std::size_t size = has_elements ? to_index(count) * element_size(dtype) : 0;
   // Vectors that straddle cache lines slow down long loops.
   constexpr std::size_t line = 64;
   const std::size_t slack = size >= 16 * line ? line : 0;
   auto* const memory = static_cast<std::byte*>(::operator new(sizeof(TensorRecord) + slack + size));
   prefer_huge_pages(memory, size);
   RecordHandle record(new (memory) TensorRecord);
-  record->count = *count;
+  record->count = count;
   record->dtype = dtype;
   for (const std::int64_t length : shape) {
     record->shape.push_back(length);
@@ -127,7 +126,7 @@ inline void prefer_huge_pages([[maybe_unused]] std::byte* memory, [[maybe_unused
   }
   std::int64_t stride = 1;
   for (std::size_t axis = shape.size(); axis-- > 0; stride *= shape[axis]) record->strides[axis] = stride;
-  if (element_bytes) {
+  if (has_elements) {
     const std::byte* const behind = memory + sizeof(TensorRecord);
     record->storage.bytes = behind + (slack > 0 ? -reinterpret_cast<std::uintptr_t>(behind) % line : 0);
     record->storage.readable = true;

@@ -18,9 +18,8 @@ inline std::optional<std::int64_t> element_count(Span<std::int64_t> shape) {
   std::int64_t nonzero = 1;
   bool empty = false;
   for (const std::int64_t size : shape) {
-    if (size < 0) return std::nullopt;
     empty |= size == 0;
-    nonzero = saturating_multiply(nonzero, std::max<std::int64_t>(size, 1));
+    if (size < 0 || __builtin_mul_overflow(nonzero, std::max<std::int64_t>(size, 1), &nonzero)) return std::nullopt;
   }
   if (nonzero > limits::elements) return std::nullopt;
   return empty ? 0 : nonzero;
@@ -51,23 +50,27 @@ struct WalkAxis {
 template <std::size_t N>
 using Walk = SmallVector<WalkAxis<N>, 6>;
 
+/// Adds an innermost axis to `walk`, as part of the last one if it continues that. An axis of size 1 adds nothing.
+template <std::size_t N>
+void extend(Walk<N>& walk, const WalkAxis<N>& next) {
+  if (next.size == 1) return;
+  bool merges = !walk.empty();
+  for (std::size_t k = 0; k < N; ++k) merges = merges && walk.back().strides[k] == next.strides[k] * next.size;
+  if (merges) {
+    walk.back() = {walk.back().size * next.size, next.strides};
+  } else {
+    walk.push_back(next);
+  }
+}
+
 /// The shortest walk, of at least one axis, that visits `shape` in row-major order in `N` strided tensors.
 template <std::size_t N>
 [[gnu::noinline]] Walk<N> collapse(Span<std::int64_t> shape, const std::array<Span<std::int64_t>, N>& strides) {
   Walk<N> walk;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    if (shape[axis] == 1) continue;
     WalkAxis<N> next{shape[axis], {}};
-    bool merges = !walk.empty();
-    for (std::size_t k = 0; k < N; ++k) {
-      next.strides[k] = strides[k][axis];
-      merges = merges && walk.back().strides[k] == next.strides[k] * next.size;
-    }
-    if (merges) {
-      walk.back() = {walk.back().size * next.size, next.strides};
-    } else {
-      walk.push_back(next);
-    }
+    for (std::size_t k = 0; k < N; ++k) next.strides[k] = strides[k][axis];
+    extend(walk, next);
   }
   if (walk.empty()) walk.emplace_back();
   return walk;

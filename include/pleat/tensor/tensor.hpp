@@ -190,7 +190,7 @@ class NewTensor : public Tensor {
 
  private:
   [[gnu::noinline]] static Tensor allocate(DType dtype, Span<std::int64_t> shape) {
-    return dtype == DType::string ? strings(shape) : Tensor(detail::make_record(dtype, shape, element_size(dtype)));
+    return dtype == DType::string ? strings(shape) : Tensor(detail::make_record(dtype, shape, true));
   }
 
   [[gnu::noinline]] static Tensor strings(Span<std::int64_t> shape) {
