@@ -22,15 +22,27 @@ ElementLoop loop_in(const Function& function, std::index_sequence<K...> /*operan
   }
 }
 
+template <class Function, class Operands>
+ElementLoop loop_for(const Function& function, DType from, [[maybe_unused]] DType to, Operands operands) {
+  if constexpr (requires { Function::is_modular; }) {
+    if (from == DType::i32 && to == DType::i32) return loop_in<std::int32_t>(function, operands);
+  }
+  switch (carrier_of(from)) {
+    case DType::f32: return loop_in<float>(function, operands);
+    case DType::f64: return loop_in<double>(function, operands);
+    case DType::u64: return loop_in<std::uint64_t>(function, operands);
+    default: return loop_in<std::int64_t>(function, operands);
+  }
+}
+
 }  // namespace detail
 
 /// `function` of the elements of `Count` operands, computed in the carrier of the first and cast to `dtype`. The
 /// function's constraints must admit that carrier. It may offer a `float_loop()` that is faster than calls to it.
+/// One that has `is_modular` needs no wider type for integers.
 template <std::size_t Count, class Function>
 Tensor apply(const Function& function, Span<Tensor> operands, DType dtype) {
-  const ElementLoop loop = with_carrier(operands[0].dtype(), [&]<class T>(std::type_identity<T>) {
-    return detail::loop_in<T>(function, std::make_index_sequence<Count>{});
-  });
+  const ElementLoop loop = detail::loop_for(function, operands[0].dtype(), dtype, std::make_index_sequence<Count>{});
   if (loop.run == nullptr) fail("this kernel does not take ", operands[0].dtype());
   return map_elements(loop, operands, dtype);
 }

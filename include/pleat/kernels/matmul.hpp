@@ -33,8 +33,8 @@ template <class T>
     using Pitch = Eigen::OuterStride<>;
     using Operand = Eigen::Map<const Matrix, Eigen::Unaligned, Pitch>;
     // Below this, setting up Eigen's product takes longer than the loop.
-    constexpr std::int64_t small = 24;
-    if (a.rows + a.columns + b.columns > small) {
+    constexpr std::int64_t small = 512;
+    if (a.rows * a.columns * b.columns > small) {
       Eigen::Map<Matrix, Eigen::Unaligned, Pitch>(sum.data, sum.rows, sum.columns, Pitch(sum.pitch)).noalias() +=
           Operand(a.data, a.rows, a.columns, Pitch(a.pitch)) * Operand(b.data, b.rows, b.columns, Pitch(b.pitch));
       return;
@@ -42,10 +42,19 @@ template <class T>
   }
   for (std::int64_t i = 0; i < a.rows; ++i) {
     for (std::int64_t k = 0; k < a.columns; ++k) {
-      const T factor = a.data[i * a.pitch + k];
-      for (std::int64_t j = 0; j < b.columns; ++j) sum.data[i * sum.pitch + j] += factor * b.data[k * b.pitch + j];
+      const auto step = [factor = a.data[i * a.pitch + k]](auto total, auto term) { return total + factor * term; };
+      simd::transform(sum.data + i * sum.pitch, b.columns, step, sum.data + i * sum.pitch, b.data + k * b.pitch);
     }
   }
+}
+
+/// Sets `product` to that of `a` and `b`. Clearing it here finds it in the cache afterwards.
+template <class T>
+void set_product(MatrixView<T> product, MatrixView<const T> a, MatrixView<const T> b) {
+  const std::int64_t runs = product.pitch == product.columns ? 1 : product.rows;
+  const std::size_t bytes = to_index(product.rows / runs * product.columns) * sizeof(T);
+  for (std::int64_t run = 0; run < runs; ++run) std::memset(product.data + run * product.pitch, 0, bytes);
+  add_product(product, a, b);
 }
 
 /// The products of the matrices in the last two axes of `a` and `b`, whose other axes broadcast to `batch`. Both hold
@@ -61,15 +70,17 @@ Tensor matmul(const Tensor& a, const Tensor& b, Span<std::int64_t> batch) {
     shape.push_back(width);
     return shape;
   };
-  NewTensor result = NewTensor::zeros(a.dtype(), batched(rows, columns));
-  if (result.count() == 0 || depth == 0) return result;
+  if (a.count() == 0 || b.count() == 0) return NewTensor::zeros(a.dtype(), batched(rows, columns));
+  NewTensor result(a.dtype(), batched(rows, columns));
 
   const Tensor left = a.dense();
   const Tensor right = b.dense();
   const auto batch_strides = [&](const Tensor& operand) {
-    const Tensor corners = operand.sliced(operand.rank() - 2, 0, 1).sliced(operand.rank() - 1, 0, 1);
-    const Tensor spread = corners.broadcast_to(batched(1, 1));
-    return spread.strides();
+    Ints strides(batch.size(), 0);
+    for (std::size_t axis = 0; axis + 2 < operand.rank(); ++axis) {
+      if (operand.shape()[axis] != 1) strides[batch.size() + 2 - operand.rank() + axis] = operand.strides()[axis];
+    }
+    return strides;
   };
   Walk<3> walk = collapse<3>(batch, {result.strides(), batch_strides(left), batch_strides(right)});
   // Neighbouring matrices of `a` that meet the same one of `b` make one taller matrix.
@@ -79,7 +90,7 @@ Tensor matmul(const Tensor& a, const Tensor& b, Span<std::int64_t> batch) {
     const T* const from_left = left.values<T>().data();
     const T* const from_right = right.values<T>().data();
     for_each_offset(walk, [&](const std::array<std::int64_t, 3>& at) {
-      add_product<T>({result.data<T>() + at[0], height, columns}, {from_left + at[1], height, depth},
+      set_product<T>({result.data<T>() + at[0], height, columns}, {from_left + at[1], height, depth},
                      {from_right + at[2], depth, columns});
     });
   });
