@@ -2,9 +2,15 @@
 #pragma once
 
 #include "pleat/analysis/structural.hpp"
+#include "pleat/analysis/variables.hpp"
 #include "pleat/analysis/verify.hpp"
 #include "pleat/rewrite/pattern.hpp"
+#include "pleat/rules/bind.hpp"
 #include "pleat/rules/cse.hpp"
 #include "pleat/rules/dce.hpp"
 #include "pleat/rules/fold.hpp"
+#include "pleat/rules/inline.hpp"
+#include "pleat/rules/select_results.hpp"
+#include "pleat/text/graphviz.hpp"
+#include "pleat/text/parse.hpp"
 #include "pleat/text/print.hpp"

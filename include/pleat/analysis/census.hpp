@@ -13,6 +13,8 @@ inline std::string operator_name(const Module& module, NodeId id) {
   if (module[id].as<If>() != nullptr) return "If";
   if (module[id].as<Apply>() == nullptr) return {};
   const auto* global = module[module.operand(id, 0)].as<Global>();
+  const auto* external = module[module.operand(id, 0)].as<External>();
+  if (external != nullptr) return std::string(external->symbol);
   return global != nullptr ? qualified_name(module[global->function]) : "call";
 }
 

@@ -7,17 +7,19 @@ namespace pleat {
 
 inline Effect effect_of(const Module& module, RegionId region);
 
+/// What a call does, its regions left out. Other nodes do nothing.
+inline Effect own_effect_of(const Module& module, NodeId id) {
+  if (const auto* call = module[id].as<Call>()) return call->op->effect();
+  if (module[id].as<Apply>() == nullptr) return Effect::pure;
+  const auto* callee = module[module.operand(id, 0)].type.as<FunctionType>();
+  return callee != nullptr && callee->pure ? Effect::pure : Effect::impure;
+}
+
 /// What running a node does, its regions included. Making a function literal does nothing.
 inline Effect effect_of(const Module& module, NodeId id) {
-  const Node& node = module[id];
-  if (node.as<Lambda>() != nullptr) return Effect::pure;
-  Effect effect = Effect::pure;
-  if (const auto* call = node.as<Call>()) effect = call->op->effect();
-  if (node.as<Apply>() != nullptr) {
-    const auto* callee = module[module.operand(id, 0)].type.as<FunctionType>();
-    if (callee == nullptr || !callee->pure) effect = Effect::impure;
-  }
-  for (const RegionId region : regions_in(node.kind)) effect = std::max(effect, effect_of(module, region));
+  if (module[id].as<Lambda>() != nullptr) return Effect::pure;
+  Effect effect = own_effect_of(module, id);
+  for (const RegionId region : regions_in(module[id].kind)) effect = std::max(effect, effect_of(module, region));
   return effect;
 }
 
@@ -28,6 +30,13 @@ inline Effect effect_of(const Module& module, RegionId region) {
     effect = std::max(effect, effect_of(module, id));
   }
   return effect;
+}
+
+/// The symbol that a call's type gives to its scalar or shape result, which the call may thereby define; or null.
+inline const Atom* symbol_named_by(const Node& node) {
+  if (node.as<Call>() == nullptr && node.as<Apply>() == nullptr) return nullptr;
+  if (const auto* prim = node.type.as<PrimType>()) return prim->value.symbol();
+  return node.type.as<ShapeType>() != nullptr ? node.type.as<ShapeType>()->variable.symbol() : nullptr;
 }
 
 /// True if something reads the node, other than the body of the function literal that it is.
@@ -43,11 +52,7 @@ inline bool is_dead(const Module& module, NodeId id) {
   const Node& node = module[id];
   if (is_read(module, id) || node.pinned) return false;
   if (node.as<Parameter>() || node.as<MatchCast>() || node.as<Return>()) return false;
-  const auto* prim = node.type.as<PrimType>();
-  const auto* shape = node.type.as<ShapeType>();
-  const bool names_symbol = (prim && prim->value.symbol()) || (shape && shape->variable.symbol());
-  if (names_symbol && (node.as<Call>() || node.as<Apply>())) return false;
-  return effect_of(module, id) != Effect::impure;
+  return symbol_named_by(node) == nullptr && effect_of(module, id) != Effect::impure;
 }
 
 }  // namespace pleat

@@ -15,12 +15,18 @@ class StructuralComparison {
   bool same(const Function& a, const Function& b) {
     const auto flags = [](const Function& f) { return std::tie(f.is_public, f.pure, f.force_pure, f.num_input); };
     if (flags(a) != flags(b) || !same(a.defaults, b.defaults) || !a.body != !b.body) return false;
-    if (a.body) return same(a.body, b.body);
+    if (a.body) return same(a.body, b.body) && same(a.type, b.type);
     return (a.kernel ? b.kernel && a.kernel->text() == b.kernel->text() : !b.kernel) && same(a.type, b.type);
   }
 
  private:
   bool same(RegionId a, RegionId b) {
+    // All parameters define before any of them uses.
+    const NodeIds ours = left_.parameters(a);
+    const NodeIds theirs = right_.parameters(b);
+    for (std::size_t i = 0; i < std::min(ours.size(), theirs.size()); ++i) {
+      symbols_.pair_up(left_[ours[i]].type, right_[theirs[i]].type);
+    }
     NodeId x = left_[a].first;
     NodeId y = right_[b].first;
     for (; x && y; x = left_.next(x), y = right_.next(y)) {
@@ -40,24 +46,7 @@ class StructuralComparison {
            same(a.type, b.type);
   }
 
-  // Carries `a` over into the right module's context, where equal types are equal handles.
-  bool same(Type a, Type b) {
-    zip_dims(a, b, [&](Dim x, Dim y) {
-      if (x.symbol() && y.symbol() && !symbols_.contains(x.symbol()) && taken_.insert(y.symbol()).second) {
-        symbols_.emplace(x.symbol(), y);
-      }
-    });
-    bool complete = true;
-    const Type carried = map_dims(right_.context().types(), a, [&](Dim dim) {
-      const Dim result = substitute(dim, [&](const Atom& symbol) {
-        if (symbols_.contains(&symbol)) return symbols_.at(&symbol);
-        return &left_.context() == &right_.context() ? symbol.alone : Dim();
-      });
-      complete = complete && result.is_known() == dim.is_known();
-      return result;
-    });
-    return complete && carried == b;
-  }
+  bool same(Type a, Type b) { return symbols_.same(right_.context().types(), a, b); }
 
   bool same(const Attributes& a, const Attributes& b) {
     return a.items().size() == b.items().size() && std::ranges::all_of(a.items(), [&](const Attribute& item) {
@@ -74,14 +63,20 @@ class StructuralComparison {
            });
   }
 
+  // Where the elements are not available, the type is all there is to compare.
+  static bool same(const Tensor& a, const Tensor& b) {
+    if (!a || !b || a.is_readable() || b.is_readable()) return identical(a, b);
+    return a.dtype() == b.dtype() && a.shape() == b.shape();
+  }
+
   static bool same(const Operator* a, const Operator* b) {
     return a->name == b->name && a->domain == b->domain && a->version == b->version;
   }
 
   static bool same_fields(const Parameter& a, const Parameter& b) {
-    return identical(a.default_value, b.default_value);
+    return same(a.default_value, b.default_value);
   }
-  static bool same_fields(const Constant& a, const Constant& b) { return identical(a.value, b.value); }
+  static bool same_fields(const Constant& a, const Constant& b) { return same(a.value, b.value); }
   static bool same_fields(const External& a, const External& b) { return a.symbol == b.symbol; }
   static bool same_fields(const OperatorValue& a, const OperatorValue& b) { return same(a.op, b.op); }
   static bool same_fields(const Projection& a, const Projection& b) { return a.index == b.index; }
@@ -118,8 +113,7 @@ class StructuralComparison {
   const Module& left_;
   const Module& right_;
   SideTable<NodeId, NodeId> partners_;
-  SymbolMap symbols_;
-  HashSet<const Atom*> taken_;
+  SymbolPairing symbols_;
 };
 
 // Attributes have no order, so a walk that must not depend on it takes their regions by name.

@@ -2,26 +2,47 @@
 #pragma once
 
 #include "pleat/analysis/census.hpp"
-#include "pleat/analysis/effects.hpp"
+#include "pleat/analysis/symbols.hpp"
 #include "pleat/ir/typing.hpp"
 
 namespace pleat {
+
+/// One way in which a program is not well formed.
+struct Defect {
+  FunctionId function;
+  /// None if the defect is one of the function as a whole.
+  NodeId node;
+  std::string cause;
+};
+
+/// How much to check.
+struct VerifyOptions {
+  /// Also check purity and inferred types.
+  bool check_types = true;
+};
+
 namespace detail {
 
 // Each check returns what is wrong, or nothing.
 class Verifier {
  public:
-  explicit Verifier(const Module& module) : module_(module) {}
+  Verifier(const Module& module, VerifyOptions options, bool checks_globals)
+      : module_(module), options_(options), checks_globals_(checks_globals) {}
 
-  std::string check(const Function& function) {
-    if (function.force_pure && !function.pure) return "force_pure is set but pure is not";
-    if (function.body && function.kernel) return "it has both a body and a kernel";
-    if (!function.body) return {};
-    if (std::string problem = check(function.body); !problem.empty()) return problem;
-    return check_purity(function.body, function.pure && !function.force_pure);
+  std::optional<Defect> find(FunctionId id) {
+    culprit_ = {};
+    std::string cause = check(module_[id]);
+    if (cause.empty()) cause = check_symbols(id);
+    return cause.empty() ? std::nullopt : std::optional(Defect{id, culprit_, std::move(cause)});
   }
 
  private:
+  std::string check(const Function& function) {
+    if (function.body && function.kernel) return "it has both a body and a kernel";
+    if (std::string problem = function.body ? check(function.body) : ""; !problem.empty()) return problem;
+    return check_callable(function, function.type);
+  }
+
   std::string check(RegionId region) {
     const Region& parts = module_[region];
     if (!parts.last || module_[parts.last].as<Return>() == nullptr) return "a region does not end with a return";
@@ -33,17 +54,28 @@ class Verifier {
         if (module_[inner].owner != id) return "a region has two owners";
         if (std::string problem = check(inner); !problem.empty()) return problem;
       }
-      for (const auto step : {&Verifier::check_place, &Verifier::check_operands, &Verifier::check_type}) {
-        if (const std::string problem = (this->*step)(id); !problem.empty()) {
-          return str("node ", id.index, " ", in_quotes(module_[id].name), ": ", problem);
-        }
+      culprit_ = id;
+      for (const auto step :
+           {&Verifier::check_place, &Verifier::check_operands, &Verifier::check_fields, &Verifier::check_type}) {
+        if (std::string problem = (this->*step)(id); !problem.empty()) return problem;
       }
+      culprit_ = {};
     }
     return {};
   }
 
-  std::string check_purity(RegionId body, bool must_be_pure) const {
-    return must_be_pure && effect_of(module_, body) == Effect::impure ? "it is pure but has an impure call" : "";
+  template <class Callable>
+  std::string check_callable(const Callable& callable, Type type) const {
+    if (callable.force_pure && !callable.pure) return "force_pure is set but pure is not";
+    const auto* signature = type.as<FunctionType>();
+    if (signature == nullptr) return "it does not have a function type";
+    if (!options_.check_types || !callable.body) return {};
+    if (signature->pure && !callable.pure) return "it is impure but its type is pure";
+    if (callable.pure && !callable.force_pure && effect_of(module_, callable.body) == Effect::impure) {
+      return "it is pure but has an impure call";
+    }
+    const bool fits = !contradicts(signature->result, module_[module_[callable.body].last].type);
+    return fits ? "" : "its return type contradicts its result";
   }
 
   std::string check_place(NodeId id) const {
@@ -51,12 +83,10 @@ class Verifier {
     const NodeId previous = module_.previous(id);
     if (node.as<Parameter>() && previous && !module_[previous].as<Parameter>()) return "a parameter follows a binding";
     if (node.as<Return>() && module_.next(id)) return "a return is not last";
-    if (node.dataflow && node.as<If>()) return "an if stands in a dataflow block";
-    if (node.dataflow && effect_of(module_, id) == Effect::impure) return "an impure call stands in a dataflow block";
-    const auto* lambda = node.as<Lambda>();
-    if (lambda == nullptr) return {};
-    if (lambda->force_pure && !lambda->pure) return "force_pure is set but pure is not";
-    return check_purity(lambda->body, lambda->pure && !lambda->force_pure);
+    if (!node.dataflow) return {};
+    if (node.as<If>() || node.as<Parameter>()) return "an if or a parameter stands in a dataflow block";
+    const bool is_impure = options_.check_types && effect_of(module_, id) == Effect::impure;
+    return is_impure ? "an impure call stands in a dataflow block" : "";
   }
 
   std::string check_operands(NodeId id) const {
@@ -75,32 +105,95 @@ class Verifier {
     return {};
   }
 
+  std::string check_fields(NodeId id) const {
+    const Node& node = module_[id];
+    if (const auto* lambda = node.as<Lambda>()) return check_callable(*lambda, node.type);
+    if (const auto* global = node.as<Global>()) {
+      if (checks_globals_ && !module_.contains(global->function)) return "the function is not in the module";
+      return node.type.as<FunctionType>() != nullptr ? "" : "a global does not have a function type";
+    }
+    const auto* scalar = node.as<Scalar>();
+    const auto* value = scalar != nullptr ? std::get_if<Dim>(&scalar->value) : nullptr;
+    const auto* shape = node.as<ShapeLiteral>();
+    if ((value && !is_computable(*value)) || (shape && !std::ranges::all_of(shape->dims, is_computable))) {
+      return "a shape or a scalar holds an unknown size";
+    }
+    return {};
+  }
+
   std::string check_type(NodeId id) const {
     const Node& node = module_[id];
-    if (node.unchecked) return {};
+    if (node.unchecked || !options_.check_types || node.as<Lambda>() || node.as<Parameter>()) return {};
     const Result<Type> inferred = infer_type(module_, node.kind, module_.operands(id));
     if (!inferred) return inferred.reason();
-    return contradicts(*inferred, node.type) ? "its type contradicts the inferred one" : "";
+    if (*inferred == node.type) return {};
+    if (contradicts(*inferred, node.type)) return "its type contradicts the inferred one";
+    const bool fits = may_know_more(node) || node.as<Global>() != nullptr ||
+                      is_base_of(module_.context().types(), node.type, *inferred);
+    return fits ? "" : "its type says more than its value does; use a match_cast";
+  }
+
+  std::string check_symbols(FunctionId id) {
+    const SymbolScan scan = scan_symbols({module_, id}, options_.check_types);
+    if (!scan.undefined.empty()) {
+      culprit_ = scan.undefined.front().node;
+      return str("the symbol ", in_quotes(scan.undefined.front().symbol->name), " is not defined here");
+    }
+    SymbolScope of_parameters;
+    for (const auto& [symbol, node] : scan.definitions) {
+      if (definers_.try_emplace(symbol, id).first->second != id) {
+        culprit_ = node;
+        return str("another function also defines the symbol ", in_quotes(symbol->name));
+      }
+      if (module_[node].as<Parameter>() && module_.region_of(node) == module_[id].body) of_parameters.define(*symbol);
+    }
+    std::string problem;
+    for_each_symbol(module_[id].body ? module_[id].type.as<FunctionType>()->result : Type(), [&](const Atom& symbol) {
+      if (symbol.name.empty() || of_parameters.contains(symbol)) return;
+      problem = str("the return type uses ", in_quotes(symbol.name), ", which no parameter defines");
+    });
+    return problem;
   }
 
   const Module& module_;
+  VerifyOptions options_;
+  bool checks_globals_;
+  NodeId culprit_;
+  HashMap<const Atom*, FunctionId> definers_;
 };
 
 }  // namespace detail
 
-/// The first way in which `module` is not well formed, or nothing. It checks order, scopes, operand counts, dataflow
-/// blocks, purity flags, and each type against a fresh inference.
-inline std::optional<std::string> find_defect(const Module& module) {
+/// The first way in which `module` is not well formed, or nothing. It checks order, the scopes of values and symbols,
+/// operand counts, dataflow blocks, purity flags, and each type against a fresh inference.
+inline std::optional<Defect> find_defect(const Module& module, VerifyOptions options = {}) {
+  detail::Verifier verifier(module, options, true);
   for (const FunctionId id : module.functions()) {
-    const std::string problem = detail::Verifier(module).check(module[id]);
-    if (!problem.empty()) return str("function ", in_quotes(qualified_name(module[id])), ": ", problem);
+    if (auto defect = verifier.find(id)) return defect;
   }
   return std::nullopt;
 }
 
+/// The same for one function, whatever the rest of its module holds.
+inline std::optional<Defect> find_defect(const Module& module, FunctionId function, VerifyOptions options = {}) {
+  return detail::Verifier(module, options, false).find(function);
+}
+
+/// A defect as a message that names the function, the node and the cause.
+inline std::string describe(const Module& module, const Defect& defect) {
+  const std::string node =
+      defect.node ? str("node ", defect.node.index, " ", in_quotes(module[defect.node].name), ": ") : "";
+  return str("function ", in_quotes(qualified_name(module[defect.function])), ": ", node, defect.cause);
+}
+
 /// Raises an error that names the first defect, if `module` has one.
-inline void verify(const Module& module) {
-  if (const auto defect = find_defect(module)) raise_error(*defect);
+inline void verify(const Module& module, VerifyOptions options = {}) {
+  if (const auto defect = find_defect(module, options)) raise_error(describe(module, *defect));
+}
+
+/// Raises an error that names the first defect, if `function` has one.
+inline void verify(const Module& module, FunctionId function, VerifyOptions options = {}) {
+  if (const auto defect = find_defect(module, function, options)) raise_error(describe(module, *defect));
 }
 
 }  // namespace pleat

@@ -12,6 +12,8 @@ namespace pleat {
 /// Stands for an attribute of the enclosing function, whose value each call of it supplies.
 struct AttributeReference {
   std::string name;
+  /// What sort of value it stands for, such as `float` or `ints`.
+  std::string kind{};
 };
 
 /// A value of a kind that pleat only carries along, as its encoded bytes.
@@ -127,6 +129,20 @@ class Attributes {
 
   std::shared_ptr<const List> list_;
 };
+
+/// `attributes` with each reference replaced by the attribute of that name in `given`, or else in `defaults`. One that
+/// is in neither is left out.
+inline Attributes resolve_references(const Attributes& attributes, const Attributes& given, const Attributes& defaults) {
+  if (!attributes.has_references()) return attributes;
+  std::vector<Attribute> items;
+  for (const Attribute& item : attributes.items()) {
+    const auto* reference = std::get_if<AttributeReference>(&item.value);
+    const AttributeValue* value = reference != nullptr ? given.find(reference->name) : &item.value;
+    if (value == nullptr) value = defaults.find(reference->name);
+    if (value != nullptr) items.push_back({item.name, *value, reference != nullptr ? OriginId() : item.origin});
+  }
+  return Attributes(std::move(items));
+}
 
 namespace detail {
 

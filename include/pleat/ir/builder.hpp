@@ -16,6 +16,8 @@ class Builder {
   Builder(Module& module, FunctionId function) : module_(module), region_(module.add_region(function, {})) {
     module.edit(function).body = region_;
   }
+  /// A builder with no place, which can only add functions.
+  explicit Builder(Module& module) : module_(module) {}
   /// A builder is tied to its place.
   Builder(const Builder&) = delete;
   /// A builder is tied to its place.
@@ -80,11 +82,32 @@ class Builder {
   /// type `declared`, which only a recursive literal needs.
   template <class Body>
   NodeId lambda(Body body, const FunctionType& declared = {}) {
-    const RegionId inner = module_.add_region(function(), region_);
-    const NodeId self = insert({.kind = Lambda{inner, declared.pure}, .type = types().get(declared)}, {});
-    fill(inner, [&] { return body(self); });
-    module_.edit(self).type = function_type(module_, inner, declared.pure);
+    const NodeId self = insert_lambda({.kind = Lambda{{}, declared.pure}, .type = types().get(declared)}, body);
+    update_type(module_, module_.edit(self), {});
     return self;
+  }
+  /// Adds `node`, a `Lambda` without a body, with the type that it has. `body` is as for `lambda`.
+  template <class Body>
+  NodeId insert_lambda(Node node, Body body) {
+    const RegionId inner = std::get<Lambda>(node.kind).body = module_.add_region(function(), region_);
+    const NodeId self = insert(std::move(node), {});
+    fill(inner, [&] { return body(self); });
+    return self;
+  }
+  /// Adds another function, and then goes on at the present place. `body` is as for `nested`.
+  template <class Body>
+  FunctionId add_function(Function function, Body body) {
+    const FunctionId id = module_.add_function(std::move(function));
+    fill(module_.edit(id).body = module_.add_region(id, {}), body);
+    update_function_type(module_, id);
+    return id;
+  }
+  /// Gives the current region the origins and result labels of `model`.
+  void label_like(RegionId model) {
+    Region& current = module_.edit(region_);
+    current.origin = module_[model].origin;
+    current.attribute_origin = module_[model].attribute_origin;
+    current.labels = module_[model].labels;
   }
   /// A region for the next node to own. `body()` adds its parameters and nodes and returns its result or results.
   template <class Body>
@@ -96,8 +119,7 @@ class Builder {
   /// Ends the function with these results and sets its type.
   FunctionId finish(Span<NodeId> results) {
     add_unchecked({.kind = Return{}}, results);
-    Function& finished = module_.edit(function());
-    finished.type = function_type(module_, region_, finished.pure);
+    update_function_type(module_, function());
     return function();
   }
 
@@ -137,8 +159,6 @@ class Builder {
   }
 
  protected:
-  /// A builder with no place yet.
-  explicit Builder(Module& module) : module_(module) {}
   /// The module, to edit.
   Module& edited() const { return module_; }
   /// Makes new nodes stand in front of `id`, in its block and with its origin.

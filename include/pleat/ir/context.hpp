@@ -94,6 +94,15 @@ class Context {
     for (Operator& op : operators_) offer(registrations_.back(), op);
   }
 
+  /// Says what the external function, or the unknown operator `domain::Name`, called `symbol` does. The interpreter
+  /// calls it, and so does `fold` where the call is pure and its arguments are constant.
+  void add_external(std::string_view symbol, HostFunction function) { externals_[intern(symbol)] = std::move(function); }
+  /// The function that was added under `symbol`; empty if there is none.
+  HostFunction external(std::string_view symbol) const {
+    const auto found = externals_.find(symbol);
+    return found != externals_.end() ? found->second : HostFunction();
+  }
+
   /// The type of a call, or why it has none. Needs no module.
   Result<Type> infer(const Operator& op, const Attributes& attributes, const CallFacts& facts) {
     if (op.definition == nullptr) return decline("the operator is unknown in version ", op.version);
@@ -160,6 +169,7 @@ class Context {
   std::deque<Operator> operators_;
   HashMap<OperatorKey, const Operator*> operator_index_;
   std::vector<Registration> registrations_;
+  HashMap<std::string_view, HostFunction> externals_;
   HashMap<Question, Type> answers_;
 };
 

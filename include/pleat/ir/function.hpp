@@ -35,6 +35,8 @@ class Kernel {
   virtual ~Kernel() = default;
   /// A text that is the same exactly for structurally equal kernels.
   virtual std::string text() const = 0;
+  /// The qualified names of the functions that it calls.
+  virtual std::vector<std::string> callees() const { return {}; }
 };
 
 /// The opset version that a function's calls of one domain are written in.
@@ -57,6 +59,8 @@ struct Function {
   bool pure = true;
   /// Trust `pure` even if the body has impure calls.
   bool force_pure = false;
+  /// Something outside the IR may call it, so it is never removed.
+  bool pinned = false;
   /// The parameters from this index on are known at compile time.
   std::optional<std::size_t> num_input{};
   /// A `FunctionType`. The builder sets it when the body is finished.

@@ -33,6 +33,8 @@ class Module {
     const auto found = function_index_.find(std::string(name));
     return found != function_index_.end() ? found->second : FunctionId();
   }
+  /// False once a function is removed.
+  bool contains(FunctionId id) const { return id.index < functions_.size() && !removed_.get(id); }
   /// The function that a node stands in.
   const Function& function_of(NodeId id) const { return functions_[regions_[region_of(id)].function]; }
 
@@ -92,6 +94,10 @@ class Module {
   const std::shared_ptr<const SourceFile>& source() const { return source_; }
   /// Ties the module to the file that its records and names point into.
   void set_source(std::shared_ptr<const SourceFile> source) { source_ = std::move(source); }
+  /// Where the module as a whole came from.
+  OriginId origin() const { return origin_; }
+  /// Says where the module as a whole came from.
+  void set_origin(OriginId origin) { origin_ = origin; }
   /// Stores an origin.
   OriginId add_origin(const Origin& origin) { return origins_.add(origin); }
 
@@ -101,6 +107,14 @@ class Module {
     if (find(name)) fail("the function ", in_quotes(name), " is defined twice");
     function_order_.push_back(functions_.add(std::move(function)));
     return function_index_[name] = function_order_.back();
+  }
+  /// Removes functions. Their nodes must be gone already.
+  void remove_functions(Span<FunctionId> ids) {
+    for (const FunctionId id : ids) {
+      removed_[id] = true;
+      function_index_.erase(qualified_name(functions_[id]));
+    }
+    std::erase_if(function_order_, [&](FunctionId id) { return removed_.get(id); });
   }
   /// Adds an empty region.
   RegionId add_region(FunctionId function, RegionId parent) { return regions_.add({function, parent}); }
@@ -234,6 +248,8 @@ class Module {
   Pool<RegionId, Region> regions_;
   Pool<FunctionId, Function> functions_;
   Pool<OriginId, Origin> origins_;
+  OriginId origin_;
+  SideTable<FunctionId, bool> removed_;
   std::vector<FunctionId> function_order_;
   HashMap<std::string, FunctionId> function_index_;
 };
@@ -266,6 +282,14 @@ inline bool is_visible(const Module& module, NodeId value, NodeId user) {
   const NodeId holder = ancestor_in(module, module.region_of(value), user);
   if (holder == value) return holder != user && module[value].as<Lambda>() != nullptr;
   return holder && module.precedes(value, holder);
+}
+
+/// The number of results of a call or an `If`; 1 for other nodes. With other than one, the node has tuple type.
+inline std::size_t result_count_of(const Module& module, NodeId id) {
+  if (const auto* call = module[id].as<Call>()) return call->result_count;
+  if (const auto* apply = module[id].as<Apply>()) return apply->result_count;
+  const auto* branch = module[id].as<If>();
+  return branch != nullptr ? module.operand_count(module[branch->then_region].last) : 1;
 }
 
 /// The value of a node that is a readable constant; else absent.

@@ -6,6 +6,7 @@
 // and optionally
 //   Evaluated evaluate(const Evaluation&) const;   a kernel; as a template it costs nothing until it is listed
 //   std::int64_t work(const Evaluation&) const;    scalar steps, where they far exceed the elements read and written
+//   Result<Value> execute(const Execution&) const; in place of a kernel, for regions and values that are no tensors
 //   NodeId simplify(Site&) const;                  a partial evaluator
 #pragma once
 
@@ -13,6 +14,7 @@
 
 #include "pleat/ir/attributes.hpp"
 #include "pleat/ir/evaluation.hpp"
+#include "pleat/ir/execution.hpp"
 #include "pleat/ir/inference.hpp"
 #include "pleat/ir/signature.hpp"
 
@@ -34,6 +36,7 @@ struct OperatorDefinition {
   Evaluated (*evaluate)(const Attributes&, const Evaluation&) = nullptr;
   std::int64_t (*work)(const Attributes&, const Evaluation&) = nullptr;
   NodeId (*simplify)(const Attributes&, Site&) = nullptr;
+  Result<Value> (*execute)(const Attributes&, const Execution&) = nullptr;
 };
 
 namespace detail {
@@ -65,6 +68,12 @@ constexpr OperatorDefinition define() {
   }
   if constexpr (requires(const Op op, Site& site) { op.simplify(site); }) {
     made.simplify = [](const Attributes& list, Site& site) { return read_attributes<Op>(list)->simplify(site); };
+  }
+  if constexpr (requires(const Op op, const Execution& in) { op.execute(in); }) {
+    made.execute = [](const Attributes& list, const Execution& in) -> Result<Value> {
+      const Result<Op> op = read_attributes<Op>(list);
+      return op ? op->execute(in) : op.failure();
+    };
   }
   return made;
 }

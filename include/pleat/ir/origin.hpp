@@ -2,8 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <string>
 #include <string_view>
 #include <variant>
+#include <vector>
 
 namespace pleat {
 
@@ -26,8 +29,19 @@ struct HostHandle {
   const void* pointer = nullptr;
 };
 
+/// One fact that a file gave about something, and that the IR does not hold: a node's name, say, or a doc string.
+struct Note {
+  std::string key;
+  std::string value;
+};
+
+/// What the text format keeps of a record.
+using Notes = std::shared_ptr<const std::vector<Note>>;
+
 /// Where something came from. Its replacements inherit it.
-using Origin = std::variant<SourcePosition, Record, HostHandle>;
+using Origin = std::variant<SourcePosition, Record, HostHandle, Notes>;
+
+class Module;
 
 /// The file that a module was read from. It keeps the module's records and names alive.
 class SourceFile {
@@ -36,6 +50,8 @@ class SourceFile {
   virtual ~SourceFile() = default;
   /// The name of the file format, which says which class this is.
   virtual std::string_view format() const = 0;
+  /// Replaces the origins of `module` that are records of this file by `Notes`.
+  virtual void describe(Module& module) const = 0;
 };
 
 }  // namespace pleat

@@ -1,101 +1,81 @@
-// Operations on types: mapping their dims, joining, sharpening, and the result of a call.
+// Comparing and combining what two types say.
 #pragma once
 
-#include "pleat/ir/type.hpp"
+#include "pleat/ir/type_walks.hpp"
 
 namespace pleat {
 
-/// `type` with each of its dims, tracked elements and scalar values replaced by `change(Dim)`.
-template <class Change>
-Type map_dims(TypeTable& types, Type type, Change&& change) {
-  const auto change_all = [&](std::optional<Dims>& dims) {
-    if (dims) std::transform(dims->begin(), dims->end(), dims->begin(), std::ref(change));
-  };
-  const auto descend = [&](Type& inner) { inner = map_dims(types, inner, change); };
-  return visit(
-      type, [&](AnyType) { return type; },
-      [&](PrimType prim) {
-        return types.get(PrimType{prim.dtype, change(prim.value)});
-      },
-      [&](ShapeType shape) {
-        change_all(shape.dims);
-        shape.variable = change(shape.variable);
-        return types.get(std::move(shape));
-      },
-      [&](TensorType tensor) {
-        change_all(tensor.dims);
-        change_all(tensor.elements);
-        tensor.shape_variable = change(tensor.shape_variable);
-        return types.get(std::move(tensor));
-      },
-      [&](TupleType tuple) {
-        std::ranges::for_each(tuple.fields, descend);
-        return types.get(std::move(tuple));
-      },
-      [&](FunctionType function) {
-        if (function.parameters) std::ranges::for_each(*function.parameters, descend);
-        descend(function.result);
-        return types.get(std::move(function));
-      },
-      [&](auto wrapper) {
-        descend(wrapper.element);
-        return types.get(wrapper);
-      });
+/// A caller's own way to prove two dims equal, asked where pleat cannot. It may be empty.
+using Prover = std::function<bool(Dim, Dim)>;
+
+/// True if the two dims are proved equal, by their normal forms or by `prover`.
+inline bool provably_equal(Dim a, Dim b, const Prover& prover) {
+  return a == b || (prover && a.is_known() && b.is_known() && prover(a, b));
 }
 
-/// Calls `action(Dim, Dim)` for the dims that stand at the same place in two types, wherever their forms agree.
-template <class Action>
-void zip_dims(Type a, Type b, Action&& action) {
-  if (a.cases().index() != b.cases().index()) return;
-  const auto zip = [](const auto& left, const auto& right, auto&& each) {
-    for (std::size_t i = 0; left.size() == right.size() && i < left.size(); ++i) each(left[i], right[i]);
-  };
-  const auto zip_lists = [&](const std::optional<Dims>& left, const std::optional<Dims>& right) {
-    if (left && right) zip(*left, *right, action);
-  };
-  const auto descend = [&](Type left, Type right) { zip_dims(left, right, action); };
-  visit(
-      a, [](const AnyType&) {}, [&](const PrimType& prim) { action(prim.value, b.as<PrimType>()->value); },
-      [&](const ShapeType& shape) {
-        zip_lists(shape.dims, b.as<ShapeType>()->dims);
-        action(shape.variable, b.as<ShapeType>()->variable);
-      },
-      [&](const TensorType& tensor) {
-        zip_lists(tensor.dims, b.as<TensorType>()->dims);
-        zip_lists(tensor.elements, b.as<TensorType>()->elements);
-        action(tensor.shape_variable, b.as<TensorType>()->shape_variable);
-      },
-      [&](const TupleType& tuple) { zip(tuple.fields, b.as<TupleType>()->fields, descend); },
-      [&](const FunctionType& function) {
-        const auto& other = *b.as<FunctionType>();
-        if (function.parameters && other.parameters) zip(*function.parameters, *other.parameters, descend);
-        descend(function.result, other.result);
-      },
-      [&]<class Wrapper>(const Wrapper& wrapper) { descend(wrapper.element, b.as<Wrapper>()->element); });
-}
+/// Pairs up the symbols of two programs, one to one, as they are met.
+class SymbolPairing {
+ public:
+  /// True if `a` becomes `b` when its symbols are renamed. `types` is the table of `b`.
+  bool same(TypeTable& types, Type a, Type b) {
+    pair_up(a, b);
+    if (a.cases().index() != b.cases().index()) return false;
+    if (const auto* tuple = a.as<TupleType>()) return same(types, tuple->fields, b.as<TupleType>()->fields);
+    if (const auto* function = a.as<FunctionType>()) {
+      const auto& other = *b.as<FunctionType>();
+      return function->pure == other.pure && SymbolPairing().same_signature(types, *function, other);
+    }
+    // Symbols that have never stood alone are paired in the order of their names, and then of their occurrence.
+    const Unpaired left = unpaired(a, [&](const Atom* symbol) { return partners_.contains(symbol); });
+    const Unpaired right = unpaired(b, [&](const Atom* symbol) { return taken_.contains(symbol); });
+    if (left.size() != right.size()) return false;
+    for (std::size_t i = 0; i < left.size(); ++i) pair(left[i], right[i]);
+    return map_dims(types, a, [&](Dim dim) { return substitute(dim, partners_, Others::unknown); }) == b;
+  }
+  /// The same for the parameters, results and rules of two function types.
+  bool same_signature(TypeTable& types, const FunctionType& a, const FunctionType& b) {
+    if (a.rule != b.rule || !a.parameters != !b.parameters) return false;
+    return (!a.parameters || same(types, *a.parameters, *b.parameters)) && same(types, a.result, b.result);
+  }
+  /// Pairs the symbols that stand alone opposite each other and have no partners yet.
+  void pair_up(Type a, Type b) {
+    zip_dims(a, b, [&](Dim x, Dim y) {
+      if (x.symbol() && y.symbol()) pair(x.symbol(), y.symbol());
+    });
+  }
 
-/// Calls `action(const Atom&)` for each occurrence of a symbol in `type`.
-template <class Action>
-void for_each_symbol(Type type, Action&& action) {
-  zip_dims(type, type, [&](Dim dim, Dim) { for_each_symbol(dim, action); });
-}
+ private:
+  using Unpaired = SmallVector<const Atom*>;
 
-/// `type` with each dim unknown that mentions a symbol outside `scope`.
-inline Type erase_to(TypeTable& types, Type type, const HashSet<const Atom*>& scope) {
-  return map_dims(types, type, [&](Dim dim) {
-    return substitute(dim, [&](const Atom& symbol) { return scope.contains(&symbol) ? symbol.alone : Dim(); });
-  });
+  template <class IsPaired>
+  static Unpaired unpaired(Type type, IsPaired is_paired) {
+    Unpaired found;
+    for_each_symbol(type, [&](const Atom& symbol) {
+      if (is_paired(&symbol) || std::ranges::count(found, &symbol) > 0) return;
+      found.insert(std::ranges::upper_bound(found, symbol.name, {}, &Atom::name), &symbol);
+    });
+    return found;
+  }
+
+  void pair(const Atom* a, const Atom* b) {
+    if (!partners_.contains(a) && taken_.insert(b).second) partners_.dims.emplace(a, b->alone);
+  }
+
+  bool same(TypeTable& types, const std::vector<Type>& a, const std::vector<Type>& b) {
+    for (std::size_t i = 0; i < std::min(a.size(), b.size()); ++i) pair_up(a[i], b[i]);
+    return std::ranges::equal(a, b, [&](Type x, Type y) { return same(types, x, y); });
+  }
+
+  SymbolValues partners_;
+  HashSet<const Atom*> taken_;
+};
+
+/// True if two function types have the same parameters and result, up to the names of their symbols.
+inline bool same_signature(TypeTable& types, const FunctionType& a, const FunctionType& b) {
+  return SymbolPairing().same_signature(types, a, b);
 }
 
 namespace detail {
-
-inline Dim join_dim(Dim a, Dim b) { return a == b ? a : Dim(); }
-
-inline std::optional<Dims> join_dims(std::optional<Dims> a, const std::optional<Dims>& b) {
-  if (!a || !b || a->size() != b->size()) return std::nullopt;
-  std::transform(a->begin(), a->end(), b->begin(), a->begin(), join_dim);
-  return a;
-}
 
 inline void fill_dims(std::optional<Dims>& dims, const std::optional<Dims>& known) {
   if (!dims) dims = known;
@@ -108,29 +88,36 @@ inline void fill_dims(std::optional<Dims>& dims, const std::optional<Dims>& know
 }  // namespace detail
 
 /// The most that is known of a value that has type `a` or type `b`, dim by dim.
-inline Type join(TypeTable& types, Type a, Type b) {
+inline Type join(TypeTable& types, Type a, Type b, const Prover& prover = {}) {
   if (a == b) return a;
   if (a.cases().index() != b.cases().index()) return {};
+  const auto join_dim = [&](Dim x, Dim y) { return provably_equal(x, y, prover) ? x : Dim(); };
+  const auto join_dims = [&](std::optional<Dims> x, const std::optional<Dims>& y) -> std::optional<Dims> {
+    if (!x || !y || x->size() != y->size()) return std::nullopt;
+    std::transform(x->begin(), x->end(), y->begin(), x->begin(), join_dim);
+    return x;
+  };
   const auto join_all = [&](std::vector<Type> left, const std::vector<Type>& right) {
-    for (std::size_t i = 0; i < left.size(); ++i) left[i] = join(types, left[i], right[i]);
+    for (std::size_t i = 0; i < left.size(); ++i) left[i] = join(types, left[i], right[i], prover);
     return left;
   };
   return types.get(visit(
       a, [](const AnyType&) -> TypeKind { return {}; },
       [&](const PrimType& x) -> TypeKind {
         const auto& y = *b.as<PrimType>();
-        return x.dtype == y.dtype ? PrimType{x.dtype, detail::join_dim(x.value, y.value)} : TypeKind();
+        return x.dtype == y.dtype ? PrimType{x.dtype, join_dim(x.value, y.value)} : TypeKind();
       },
       [&](const ShapeType& x) -> TypeKind {
         const auto& y = *b.as<ShapeType>();
-        return ShapeType{detail::join_dims(x.dims, y.dims), detail::join_dim(x.variable, y.variable)};
+        return ShapeType{join_dims(x.dims, y.dims), join_dim(x.variable, y.variable)};
       },
       [&](const TensorType& x) -> TypeKind {
         const auto& y = *b.as<TensorType>();
+        if (!x.distribution != !y.distribution) return {};
         return TensorType{x.dtype == y.dtype ? x.dtype : DType::unknown,
-                          detail::join_dims(x.dims, y.dims),
-                          detail::join_dims(x.elements, y.elements),
-                          detail::join_dim(x.shape_variable, y.shape_variable),
+                          join_dims(x.dims, y.dims),
+                          join_dims(x.elements, y.elements),
+                          join_dim(x.shape_variable, y.shape_variable),
                           detail::same_pointee(x.device, y.device) ? x.device : nullptr,
                           detail::same_pointee(x.distribution, y.distribution) ? x.distribution : nullptr};
       },
@@ -140,8 +127,9 @@ inline Type join(TypeTable& types, Type a, Type b) {
       },
       [&](const FunctionType& x) -> TypeKind {
         const auto& y = *b.as<FunctionType>();
+        if (same_signature(types, x, y)) return FunctionType{x.parameters, x.result, x.pure && y.pure, x.rule};
         FunctionType both{{},
-                          x.rule == y.rule ? join(types, x.result, y.result) : Type(),
+                          x.rule == y.rule ? join(types, x.result, y.result, prover) : Type(),
                           x.pure && y.pure,
                           x.rule == y.rule ? x.rule : nullptr};
         if (x.parameters && y.parameters && x.parameters->size() == y.parameters->size()) {
@@ -150,7 +138,7 @@ inline Type join(TypeTable& types, Type a, Type b) {
         return both;
       },
       [&]<class Wrapper>(const Wrapper& x) -> TypeKind {
-        return Wrapper{join(types, x.element, b.as<Wrapper>()->element)};
+        return Wrapper{join(types, x.element, b.as<Wrapper>()->element, prover)};
       }));
 }
 
@@ -160,9 +148,28 @@ inline Type sharpen(TypeTable& types, Type type, Type known) {
   if (type.as<TensorType>() != nullptr && known.as<TensorType>() != nullptr) {
     TensorType tensor = *type.as<TensorType>();
     if (tensor.dtype == DType::unknown) tensor.dtype = known.dtype();
+    if (!tensor.shape_variable.is_known()) tensor.shape_variable = shape_variable_of(known);
+    if (!tensor.device) tensor.device = known.as<TensorType>()->device;
+    if (!tensor.distribution) tensor.distribution = known.as<TensorType>()->distribution;
     detail::fill_dims(tensor.dims, known.as<TensorType>()->dims);
     detail::fill_dims(tensor.elements, known.as<TensorType>()->elements);
     return types.get(std::move(tensor));
+  }
+  if (const auto* shape = type.as<ShapeType>(); shape != nullptr && known.as<ShapeType>() != nullptr) {
+    ShapeType both{shape->dims, shape_variable_of(known).is_known() ? shape_variable_of(known) : shape->variable};
+    detail::fill_dims(both.dims, known.as<ShapeType>()->dims);
+    return types.get(std::move(both));
+  }
+  if (type.as<PrimType>() != nullptr && known.as<PrimType>() != nullptr) {
+    // A lone symbol may be one that the binding defines.
+    const bool keeps = known.as<PrimType>()->value.symbol() != nullptr || !type.as<PrimType>()->value.is_known();
+    return keeps ? known : type;
+  }
+  if (type.as<FunctionType>() != nullptr && known.as<FunctionType>() != nullptr) {
+    FunctionType function = *type.as<FunctionType>();
+    if (function.parameters != known.as<FunctionType>()->parameters) return type;
+    function.result = sharpen(types, function.result, known.as<FunctionType>()->result);
+    return types.get(std::move(function));
   }
   const auto* others = known.as<TupleType>();
   if (type.as<TupleType>() == nullptr || others == nullptr) return type;
@@ -178,40 +185,14 @@ inline bool contradicts(Type a, Type b) {
   if (a.is_any() || b.is_any()) return false;
   if (a.cases().index() != b.cases().index()) return true;
   if (a.dtype() != DType::unknown && b.dtype() != DType::unknown && a.dtype() != b.dtype()) return true;
-  if (a.has_rank() && b.has_rank() && a.rank() != b.rank()) return true;
+  if (a.as<PrimType>() != nullptr && a.as<PrimType>()->dtype != b.as<PrimType>()->dtype) return true;
+  if (extents_of(a) && extents_of(b) && extents_of(a)->size() != extents_of(b)->size()) return true;
   if (const auto* tuple = a.as<TupleType>()) {
     return !std::ranges::equal(tuple->fields, b.as<TupleType>()->fields, std::not_fn(contradicts));
   }
   bool differs = false;
   zip_dims(a, b, [&](Dim x, Dim y) { differs = differs || provably_different(x, y); });
   return differs;
-}
-
-/// A value for each of some symbols.
-using SymbolMap = HashMap<const Atom*, Dim>;
-
-/// Gives each symbol that stands alone in `pattern`, and has no value yet, the dim opposite it in `actual`.
-inline void match_symbols(Type pattern, Type actual, SymbolMap& values) {
-  zip_dims(pattern, actual, [&](Dim dim, Dim opposite) {
-    if (dim.symbol() != nullptr && opposite.is_known()) values.emplace(dim.symbol(), opposite);
-  });
-}
-
-/// The type that a call of a `callee` returns: its result, with the parameters' symbols taken from the arguments.
-inline Result<Type> result_of_call(TypeTable& types, const FunctionType& callee, Span<Type> arguments,
-                                   Span<Type> type_arguments = {}) {
-  if (!callee.parameters) return callee.rule != nullptr ? callee.rule(types, arguments, type_arguments) : callee.result;
-  if (callee.parameters->size() != arguments.size()) {
-    return decline("the function takes ", callee.parameters->size(), " arguments, not ", arguments.size());
-  }
-  SymbolMap values;
-  for (std::size_t i = 0; i < arguments.size(); ++i) {
-    if (contradicts((*callee.parameters)[i], arguments[i])) return decline("argument ", i, " has the wrong type");
-    match_symbols((*callee.parameters)[i], arguments[i], values);
-  }
-  return map_dims(types, callee.result, [&](Dim dim) {
-    return substitute(dim, [&](const Atom& symbol) { return values.contains(&symbol) ? values.at(&symbol) : Dim(); });
-  });
 }
 
 }  // namespace pleat

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "pleat/ir/module.hpp"
-#include "pleat/ir/type_relations.hpp"
+#include "pleat/ir/subtyping.hpp"
 
 namespace pleat {
 
@@ -17,9 +17,16 @@ inline std::vector<Type> types_of(const Module& module, Span<NodeId> nodes) {
 inline Type function_type(const Module& module, RegionId region, bool pure) {
   TypeTable& types = module.context().types();
   const std::vector<Type> parameters = types_of(module, module.parameters(region));
-  HashSet<const Atom*> scope;
-  for (const Type type : parameters) for_each_symbol(type, [&](const Atom& symbol) { scope.insert(&symbol); });
-  return types.get(FunctionType{parameters, erase_to(types, module[module[region].last].type, scope), pure});
+  SymbolValues scope;
+  for (const Type type : parameters) match_symbols(type, type, scope);
+  const Type result = substitute(types, module[module[region].last].type, scope, Others::unknown);
+  return types.get(FunctionType{parameters, result, pure});
+}
+
+/// Infers the type of a finished function, keeping what its present type says of the result.
+inline void update_function_type(Module& module, FunctionId id) {
+  Function& function = module.edit(id);
+  function.type = sharpen(module.context().types(), function_type(module, function.body, function.pure), function.type);
 }
 
 namespace detail {
@@ -43,6 +50,9 @@ inline Result<Type> infer_call(const Module& module, const Call& call, Span<Node
 
 inline Result<Type> infer_apply(const Module& module, const Apply& apply, Span<NodeId> operands) {
   const auto* callee = module[operands.front()].type.as<FunctionType>();
+  if (const auto* value = module[operands.front()].as<OperatorValue>(); value && value->op->definition) {
+    return infer_call(module, {value->op, apply.attributes, apply.result_count, apply.type_arguments}, operands.subspan(1));
+  }
   if (callee == nullptr) return decline("the callee is not a function");
   const auto* global = module[operands.front()].as<Global>();
   const RegionId body = global != nullptr ? module[global->function].body : RegionId();
@@ -57,7 +67,8 @@ inline Result<Type> infer_apply(const Module& module, const Apply& apply, Span<N
 inline Result<Type> infer_branch(const Module& module, const If& branch, Type condition) {
   const auto* prim = condition.as<PrimType>();
   const DType dtype = prim != nullptr ? prim->dtype : condition.dtype();
-  if ((dtype != DType::unknown && dtype != DType::boolean) || provably_different(condition.count(), 1)) {
+  const bool is_other_kind = prim == nullptr && condition.as<TensorType>() == nullptr && !condition.is_any();
+  if (is_other_kind || (dtype != DType::unknown && dtype != DType::boolean) || provably_different(condition.count(), 1)) {
     return decline("the condition is not one boolean");
   }
   const NodeId yes = module[branch.then_region].last;
@@ -80,7 +91,7 @@ inline Type name_unknown_dims(Context& context, Type type) {
     for (Type& field : named.fields) field = name_unknown_dims(context, field);
     return context.types().get(std::move(named));
   }
-  if (std::ranges::all_of(type.dims(), &Dim::is_known)) return type;
+  if (std::ranges::all_of(type.dims(), &Dim::is_known) || shape_variable_of(type).is_known()) return type;
   TensorType named = *type.as<TensorType>();
   for (Dim& dim : *named.dims) {
     if (!dim.is_known()) dim = context.dims().symbol();
@@ -121,15 +132,20 @@ inline Result<Type> infer_type(const Module& module, const NodeKind& kind, Span<
       [&](const Return&) -> Inferred { return types.results(types_of(module, operands)); });
 }
 
-/// Infers the type of `node`, keeping what its present type already says, and sets its `unchecked` flag. The result
-/// is empty, or the reason why inference did not accept it.
+/// True if the type of this node may say more than inference finds, as that of a call of an unknown operator does.
+inline bool may_know_more(const Node& node) {
+  return node.as<Call>() || node.as<Apply>() || node.as<If>() || node.as<Lambda>() || node.as<Parameter>();
+}
+
+/// Infers the type of `node`, keeping what a call's present type already says, and sets its `unchecked` flag. The
+/// result is empty, or the reason why inference did not accept it.
 inline std::string update_type(const Module& module, Node& node, Span<NodeId> operands) {
   Context& context = module.context();
   const Result<Type> inferred = infer_type(module, node.kind, operands);
+  const bool keeps = may_know_more(node);
   node.unchecked = !inferred;
-  if (inferred) node.type = node.type.is_any() ? *inferred : sharpen(context.types(), *inferred, node.type);
-  const bool defines_symbols = node.as<Call>() || node.as<Apply>() || node.as<If>() || node.as<Parameter>();
-  if (defines_symbols) node.type = detail::name_unknown_dims(context, node.type);
+  if (inferred) node.type = keeps && !node.type.is_any() ? sharpen(context.types(), *inferred, node.type) : *inferred;
+  if (keeps) node.type = detail::name_unknown_dims(context, node.type);
   return inferred.reason();
 }
 

@@ -29,12 +29,9 @@ class NameScope {
 
 // The number of outputs that a node has in a file.
 inline std::size_t output_count(const Module& module, NodeId id) {
-  return visit(
-      module[id], [](const Call& call) -> std::size_t { return call.result_count; },
-      [](const Apply& apply) -> std::size_t { return apply.result_count; },
-      [&](const If& branch) { return module.operand_count(module[branch.then_region].last); },
-      [](const Parameter&) -> std::size_t { return 1; }, [](const pleat::Constant&) -> std::size_t { return 1; },
-      [](const auto&) -> std::size_t { return 0; });
+  const Node& node = module[id];
+  const bool has_outputs = node.as<Call>() || node.as<Apply>() || node.as<If>() || node.as<Parameter>() || node.as<pleat::Constant>();
+  return has_outputs ? result_count_of(module, id) : 0;
 }
 
 // The NodeProto that a node is, or else the one it replaces.

@@ -4,6 +4,7 @@
 #include "pleat/ops/attention.hpp"
 #include "pleat/ops/control.hpp"
 #include "pleat/ops/conversion.hpp"
+#include "pleat/ops/core.hpp"
 #include "pleat/ops/image.hpp"
 #include "pleat/ops/indexing.hpp"
 #include "pleat/ops/linear.hpp"
@@ -17,8 +18,8 @@
 
 namespace pleat::onnx {
 
-/// Every ONNX operator that pleat knows: `Context context{onnx::operators}`.
-inline constexpr auto operators = shape_operators + control_operators + conversion_operators + math_operators +
+/// Every ONNX operator that pleat knows, and the core ones: `Context context{onnx::operators}`.
+inline constexpr auto operators = core::operators + shape_operators + control_operators + conversion_operators + math_operators +
                                   reduction_operators + indexing_operators + image_operators + linear_operators +
                                   nn_operators + attention_operators + training_operators + signal_operators +
                                   string_operators;

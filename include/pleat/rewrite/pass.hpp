@@ -16,6 +16,12 @@ struct Pass {
     static_cast<const Derived&>(*this).run(rewriter);
     return rewriter.conclude();
   }
+  /// Runs the pass on one function of `module`.
+  Report operator()(Module& module, FunctionId function) const {
+    Rewriter rewriter(module);
+    rewriter.restrict_to({function}, [&] { static_cast<const Derived&>(*this).run(rewriter); });
+    return rewriter.conclude();
+  }
 };
 
 /// The base of a pass that works node by node. `Derived` has `void install(RuleTable&) const`.
@@ -148,8 +154,7 @@ struct ModulePass : Pass<ModulePass<Action>> {
   void run(Rewriter& rewriter) const {
     const std::int64_t edits = rewriter.edits();
     action(rewriter);
-    while (rewriter.next()) {
-    }
+    rewriter.drain();
     if (rewriter.edits() != edits) ++rewriter.report().fired[std::string(name)];
   }
 };

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "pleat/ir/ids.hpp"
+#include "pleat/support/integers.hpp"
 
 namespace pleat {
 
@@ -15,6 +16,14 @@ struct Refusal {
   NodeId node;
   std::string op;
   std::string reason;
+};
+
+/// How much a module may grow.
+struct GrowthBudget {
+  /// A percentage of its size at the start of the pipeline.
+  std::int64_t percent = 5;
+  /// And so many bytes more.
+  std::int64_t bytes = 1024;
 };
 
 /// The outcome of running a pass or a pipeline on a module. It is true if the module changed.
@@ -30,6 +39,8 @@ struct Report {
   /// The module's size at the start and at the end, by `footprint`.
   std::int64_t bytes_before = 0;
   std::int64_t bytes_after = 0;
+  /// The part of the growth that the caller asked for, by binding or inlining. No budget is charged for it.
+  std::int64_t bytes_requested = 0;
   /// Scalar steps spent on evaluation.
   std::int64_t work = 0;
   /// True if the module changed.
@@ -37,6 +48,13 @@ struct Report {
   /// False if rules were still firing when the limit on rewrites or rounds was reached.
   bool converged = true;
 
+  /// The size that budgets are a share of.
+  std::int64_t bytes_given() const { return bytes_before + bytes_requested; }
+  /// The bytes by which the module may still grow.
+  std::int64_t room(GrowthBudget budget) const {
+    const std::int64_t share = saturating_multiply(bytes_given(), budget.percent) / 100;
+    return saturating_add(share + bytes_given() - bytes_after, budget.bytes);
+  }
   /// True if the module changed.
   explicit operator bool() const { return modified; }
 };

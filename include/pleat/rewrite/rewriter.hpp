@@ -56,13 +56,15 @@ class Rewriter : public Builder {
         if (field && !module()[user].pinned) replace(user, field);
       }
     }
-    if (listener_ != nullptr) listener_->replacing(module(), from, to);
     inherit_name(from, to);
-    const bool says_more = module()[from].type != module()[to].type || module()[to].as<Constant>() != nullptr;
-    for (const NodeId user : module().users(from)) touch(user, says_more);
-    edited().replace_uses(from, to);
-    orphans_.push_back(to);
+    redirect(from, to);
     erase(from);
+  }
+
+  /// Makes all users of `from` read `to`, and leaves `from` where it is.
+  void forward(NodeId from, NodeId to) {
+    if (module().use_count(from) > 0) ++edits_;
+    redirect(from, to);
   }
 
   /// Replaces `duplicate` by its twin. A twin that so becomes a result takes over the duplicate's identity, because
@@ -93,12 +95,69 @@ class Rewriter : public Builder {
     changed(user);
   }
 
+  /// Gives a node other fields, of the same kind and with the same regions.
+  void restate(NodeId id, NodeKind kind) {
+    edited().edit(id).kind = std::move(kind);
+    note_mention(id);
+    touch(id, true);
+    changed(id);
+  }
+
+  /// Gives a node another type, which must hold from now on.
+  void retype(NodeId id, Type type) {
+    if (std::exchange(edited().edit(id).type, type) == type) return;
+    if (module()[id].as<Parameter>() != nullptr) ++edits_;
+    touch(id, true);
+    retyped(id);
+  }
+
+  /// Makes a region return other values, under these labels or none.
+  void set_results(RegionId region, Span<NodeId> results, std::vector<ResultLabel> labels) {
+    const NodeId old = module()[region].last;
+    place_before(old);
+    add_unchecked({.kind = Return{}}, results);
+    erase(old);
+    edited().edit(region).labels = std::move(labels);
+    const Region& parts = module()[region];
+    parts.owner ? touch(parts.owner, true) : retype_function(parts.function, {});
+  }
+
+  /// A function, to change its flags, imports or type. Call `retype_function` after a change that its type shows.
+  Function& edit_function(FunctionId id) { return edited().edit(id); }
+  /// Infers a function's type anew, keeping what `known` says of its result, and tells those that mention it.
+  void retype_function(FunctionId id, Type known) {
+    const Type old = std::exchange(edit_function(id).type, known);
+    update_function_type(edited(), id);
+    if (module()[id].type == old) return;
+    for (const NodeId mention : mentions(id)) touch(mention, true);
+  }
+  /// Sets `force_pure` on the function or function literal that new nodes go into, if that is pure.
+  void trust_purity_here() {
+    NodeId owner = module()[region()].owner;
+    while (owner && module()[owner].as<Lambda>() == nullptr) owner = module()[module().region_of(owner)].owner;
+    const auto trust = [](auto& callable) { callable.force_pure = callable.pure; };
+    owner ? trust(std::get<Lambda>(edited().edit(owner).kind)) : trust(edit_function(function()));
+  }
+  /// The `Global` nodes that name a function.
+  const std::vector<NodeId>& mentions(FunctionId id) {
+    std::erase_if(mentions_[id], [&](NodeId node) {
+      return !module().is_alive(node) || module()[node].as<Global>()->function != id;
+    });
+    return mentions_[id];
+  }
+  /// Erases functions that no other function mentions.
+  void erase_functions(Span<FunctionId> ids) {
+    for (const FunctionId id : ids) {
+      if (module()[id].body) erase_nodes_of(module()[id].body);
+      ++edits_;
+    }
+    if (!ids.empty()) edited().remove_functions(ids);
+  }
+
   /// Erases a node that nothing reads, with its regions.
   void erase(NodeId id) {
     if (is_read(module(), id)) fail("cannot erase ", in_quotes(module()[id].name), ", which is still read");
-    for (const RegionId region : regions_in(module()[id].kind)) {
-      while (const NodeId last = module()[region].last) erase(last);
-    }
+    for (const RegionId region : regions_in(module()[id].kind)) erase_nodes_of(region);
     if (listener_ != nullptr) listener_->erasing(module(), id);
     for (const NodeId operand : module().operands(id)) {
       if (operand) orphans_.push_back(operand);
@@ -132,9 +191,33 @@ class Rewriter : public Builder {
     if (module()[id].type != old) retyped(id);
   }
 
-  /// Queues every node of the module.
+  /// Infers the type of `id` anew if an operand has changed.
+  void refresh(NodeId id) {
+    if (!std::exchange(states_[id].stale, false)) return;
+    const Type old = module()[id].type;
+    update_type(module(), edited().edit(id), module().operands(id));
+    if (module()[id].type != old) retyped(id);
+  }
+
+  /// The functions that passes work on: all, unless `restrict_to` has named some.
+  std::vector<FunctionId> functions() const { return scope_.value_or(module().functions()); }
+  /// True if `id` stands in one of `functions()`.
+  bool works_on(NodeId id) const {
+    return !scope_ || std::ranges::binary_search(*scope_, module()[module().region_of(id)].function);
+  }
+  /// True if passes work on only some functions.
+  bool is_restricted() const { return scope_.has_value(); }
+  /// Runs `action()` with passes working on these functions only.
+  template <class Action>
+  void restrict_to(std::vector<FunctionId> functions, Action action) {
+    std::ranges::sort(functions);
+    auto outer = std::exchange(scope_, std::move(functions));
+    action();
+    scope_ = std::move(outer);
+  }
+  /// Queues every node of `functions()`.
   void queue_all() {
-    for (const FunctionId id : module().functions()) {
+    for (const FunctionId id : functions()) {
       if (module()[id].body) worklist_.push_region(module(), module()[id].body);
     }
   }
@@ -147,7 +230,7 @@ class Rewriter : public Builder {
     settle();
     while (const NodeId id = worklist_.pop()) {
       if (!module().is_alive(id)) continue;
-      if (std::exchange(states_[id].stale, false)) refresh(id);
+      refresh(id);
       if (const int reach = std::exchange(states_[id].reach, 0); reach > 1) {
         for (const NodeId user : module().users(id)) queue_with_users(user, reach - 1);
       }
@@ -155,6 +238,11 @@ class Rewriter : public Builder {
       return id;
     }
     return {};
+  }
+  /// Ends the last step and brings all types up to date.
+  void drain() {
+    while (next()) {
+    }
   }
   /// Ends a step: erases what it left unused, queues what it added, and counts it if it changed the module.
   void settle() {
@@ -192,8 +280,7 @@ class Rewriter : public Builder {
 
   /// Brings all types up to date and returns the report.
   Report conclude() {
-    while (next()) {
-    }
+    drain();
     Report done = report_;
     done.modified = edits_ > 0;
     for (const auto& [op, count] : replaced_) done.replaced[to_string(*op)] += count;
@@ -238,24 +325,23 @@ class Rewriter : public Builder {
     worklist_.push(id);
   }
 
-  void refresh(NodeId id) {
-    const Type old = module()[id].type;
-    update_type(module(), edited().edit(id), module().operands(id));
-    if (module()[id].type != old) retyped(id);
-  }
-
   void retyped(NodeId id) {
     for (const NodeId user : module().users(id)) touch(user, true);
     if (module()[id].as<Return>() == nullptr) return;
     const Region& region = module()[module().region_of(id)];
-    region.owner ? touch(region.owner, true) : retype_function(region.function);
+    region.owner ? touch(region.owner, true) : retype_function(region.function, module()[region.function].type);
   }
 
-  void retype_function(FunctionId id) {
-    Function& function = edited().edit(id);
-    const Type old = std::exchange(function.type, function_type(module(), function.body, function.pure));
-    if (function.type == old) return;
-    for (const NodeId mention : mentions_[id]) touch(mention, true);
+  void redirect(NodeId from, NodeId to) {
+    if (listener_ != nullptr) listener_->replacing(module(), from, to);
+    const bool says_more = module()[from].type != module()[to].type || module()[to].as<Constant>() != nullptr;
+    for (const NodeId user : module().users(from)) touch(user, says_more);
+    edited().replace_uses(from, to);
+    orphans_.push_back(to);
+  }
+
+  void erase_nodes_of(RegionId region) {
+    while (const NodeId last = module()[region].last) erase(last);
   }
 
   void inherit_name(NodeId from, NodeId to) {
@@ -278,6 +364,7 @@ class Rewriter : public Builder {
   SideTable<NodeId, State> states_;
   std::vector<NodeId> orphans_;
   SideTable<FunctionId, std::vector<NodeId>> mentions_;
+  std::optional<std::vector<FunctionId>> scope_;
   std::uint8_t reach_ = 1;
   std::uint32_t first_new_ = 0;
   std::int64_t node_count_ = 0;

@@ -22,17 +22,20 @@ class RuleTable {
   }
   /// Says that some rule looks through this many levels of calls, its root included.
   void look_through(int levels) { reach_ = std::max(reach_, levels); }
+  /// Adds an action for before any rule runs.
+  void add_at_start(std::function<void(Rewriter&)> action) { start_actions_.push_back(std::move(action)); }
   /// Adds an action for when the worklist runs dry. It may queue nodes again.
   void add_when_idle(std::function<void(Rewriter&)> action) { idle_actions_.push_back(std::move(action)); }
 
   /// Applies the rules until none fires, or until they have fired far more often than the module has nodes.
   void run(Rewriter& rewriter) {
     rewriter.set_reach(reach_);
+    for (const auto& action : start_actions_) action(rewriter);
     run_early(rewriter);
     rewriter.queue_all();
     std::int64_t allowance = 64 * rewriter.initial_node_count() + 16 * limits::sequence_length;
     while (const NodeId id = next(rewriter)) {
-      if (rewriter.module()[id].pinned) continue;
+      if (rewriter.module()[id].pinned || !rewriter.works_on(id)) continue;
       if (allowance == 0) {
         rewriter.report().converged = false;
       } else if (offer(rewriter, id)) {
@@ -62,11 +65,14 @@ class RuleTable {
   void run_early(Rewriter& rewriter) {
     for (Entry& entry : entries_) {
       if (!entry.early) continue;
-      for (std::uint32_t index = rewriter.module().node_limit(); index > 0; --index) {
-        const NodeId id{index - 1};
-        rewriter.focus(id);
-        if (rewriter.module().is_alive(id) && !rewriter.module()[id].pinned && entry.function(rewriter, id)) {
-          ++entry.fired;
+      for (const FunctionId function : rewriter.functions()) {
+        if (!rewriter.module()[function].body) continue;
+        std::vector<NodeId> nodes;
+        for_each_node(rewriter.module(), rewriter.module()[function].body, [&](NodeId id) { nodes.push_back(id); });
+        for (; !nodes.empty(); nodes.pop_back()) {
+          const NodeId id = nodes.back();
+          rewriter.focus(id);
+          if (rewriter.module().is_alive(id) && !rewriter.module()[id].pinned && entry.function(rewriter, id)) ++entry.fired;
         }
       }
     }
@@ -101,6 +107,7 @@ class RuleTable {
 
   int reach_ = 1;
   std::vector<Entry> entries_;
+  std::vector<std::function<void(Rewriter&)>> start_actions_;
   std::vector<std::function<void(Rewriter&)>> idle_actions_;
   std::vector<std::optional<std::vector<Entry*>>> by_operator_;
 };

@@ -1,6 +1,7 @@
 // The values of nodes that depend only on constants, computed when a fold needs them.
 #pragma once
 
+#include "pleat/eval/work.hpp"
 #include "pleat/rules/fold_policy.hpp"
 
 namespace pleat::detail {
@@ -109,24 +110,9 @@ class ConstantEvaluator {
 
   static std::int64_t own_work(const Module& module, NodeId id) {
     const Call& call = *module[id].as<Call>();
-    const OperatorDefinition& op = *call.op->definition;
-    std::int64_t work = 0;
-    bool is_static = true;
-    for (const Type result : result_types(module[id].type, call.result_count)) {
-      work = saturating_add(work, result.count().literal().value_or(0));
-      is_static = is_static && result.static_shape() && element_count(*result.static_shape());
-    }
-    SmallVector<Tensor> shapes;
-    for (const NodeId operand : module.operands(id)) {
-      // An operator that only moves elements reads no more than it writes, but a deferred operand is computed whole.
-      const Tensor stored = constant_value(module, operand);
-      const int passes = (op.signature.moves > 0 ? 0 : 1) + (stored ? stored.deferred_depth() : 0);
-      work = saturating_add(work, literal_count(module, operand) * passes);
-      if (op.work != nullptr) shapes.push_back(operand ? stand_in(module, operand) : Tensor());
-    }
-    if (op.work == nullptr || (!is_static && !op.signature.data_dependent)) return work;
-    const Evaluation in(module.context().types(), call.op->version, shapes, module[id].type, call.result_count);
-    return saturating_add(work, op.work(call.attributes, in));
+    SmallVector<Tensor> operands;
+    for (const NodeId operand : module.operands(id)) operands.push_back(operand ? stand_in(module, operand) : Tensor());
+    return estimate_work(module.context().types(), call, operands, module[id].type);
   }
 
   // An unstored operand is not computed just to be measured.

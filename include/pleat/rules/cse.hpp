@@ -55,7 +55,7 @@ class Deduplicator {
     if (const auto* global = node.as<Global>()) return hash_of(global->function);
     const Attributes& attributes = attributes_in(node.kind);
     const bool computes = node.as<Call>() || node.as<Apply>() || node.as<Projection>() || node.as<Tuple>();
-    if (!computes || !attributes.regions().empty() || attributes.has_references() ||
+    if (!computes || !attributes.regions().empty() || attributes.has_references() || symbol_named_by(node) != nullptr ||
         effect_of(module, id) != Effect::pure) {
       return std::nullopt;
     }

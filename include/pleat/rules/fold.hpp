@@ -1,9 +1,10 @@
 // Constant folding and partial evaluation.
 #pragma once
 
-#include "pleat/rewrite/pass.hpp"
 #include "pleat/rewrite/site.hpp"
+#include "pleat/rules/canonicalize.hpp"
 #include "pleat/rules/constant_evaluator.hpp"
+#include "pleat/rules/constant_programs.hpp"
 
 namespace pleat {
 namespace detail {
@@ -16,8 +17,19 @@ class Folder {
     const Node& node = rewriter.module()[id];
     if (node.as<Call>() != nullptr) return simplify_call(rewriter, id) || fold_call(rewriter, id);
     if (node.unchecked) return false;
-    if (node.as<Projection>() != nullptr) return fold_projection(rewriter, id);
-    return node.as<If>() != nullptr && take_branch(rewriter, id);
+    if (node.as<Apply>() != nullptr) return fold_by_running(rewriter, id);
+    if (node.as<If>() != nullptr) return take_branch(rewriter, id);
+    if (node.as<MatchCast>() != nullptr) casts_changed_ = true;
+    return see_through(rewriter, id) || (node.as<Projection>() != nullptr && fold_projection(rewriter, id));
+  }
+
+  // A match-cast of a folded value may fix symbols, and so let more fold.
+  void settle_casts(Rewriter& rewriter) {
+    if (!casts_changed_) return;
+    const std::int64_t edits = rewriter.edits();
+    resolve_casts(rewriter, CastMode::folding);
+    if (rewriter.edits() != edits) ++rewriter.report().fired["fold"];
+    casts_changed_ = false;
   }
 
   // Folds since a refusal may have freed the room for it. The rounds are few, so that the cost stays linear.
@@ -59,10 +71,6 @@ class Folder {
   static bool fold_projection(Rewriter& rewriter, NodeId id) {
     const Module& module = rewriter.module();
     const NodeId tuple = module.operand(id, 0);
-    if (module[tuple].as<Tuple>() != nullptr) {
-      rewriter.replace(id, module.operand(tuple, module[id].as<Projection>()->index));
-      return true;
-    }
     // One result may be known while the others are not, as in a Split of a shape.
     const auto* call = module[tuple].as<Call>();
     const bool all_known = call != nullptr && results_from_type(module[tuple].type, call->result_count);
@@ -84,7 +92,9 @@ class Folder {
     const Module& module = rewriter.module();
     const Node& node = module[id];
     const Call& call = *node.as<Call>();
-    if (node.unchecked || call.op->effect() != Effect::pure || !call.attributes.regions().empty()) return false;
+    if (node.unchecked || call.op->effect() != Effect::pure) return false;
+    if (!call.attributes.regions().empty()) return fold_by_running(rewriter, id);
+    if (node.type.as<ShapeType>() != nullptr) return fold_shape(rewriter, id);
     bool available = true;
     for (const NodeId operand : module.operands(id)) {
       // What was withheld on purpose must not fold away through its tracked elements either.
@@ -93,6 +103,7 @@ class Folder {
     }
     if (withheld_.get(id)) return false;
     std::optional<Tensors> results = results_from_type(node.type, call.result_count);
+    if (!results && call.op->definition->execute != nullptr) return fold_by_running(rewriter, id);
     if (!results && !available) return false;
     if (!results && call.op->definition->evaluate == nullptr) return refuse(rewriter, id, "it has no kernel");
 
@@ -109,6 +120,38 @@ class Folder {
       if (!is_allowed_once_known(rewriter, id, types, *results)) return false;
     }
     store(rewriter, id, *results);
+    return true;
+  }
+
+  bool fold_shape(Rewriter& rewriter, NodeId id) {
+    const Node& node = rewriter.module()[id];
+    const auto dims = extents_of(node.type);
+    if (!dims || !literals(*dims) || symbol_named_by(node) != nullptr) return false;
+    if (!is_allowed(rewriter, id, {.evaluates = false})) return false;
+    rewriter.replace(id, rewriter.add(ShapeLiteral{to<std::vector<Dim>>(*dims)}));
+    return true;
+  }
+
+  // For loops, external functions and operators on values that are no tensors. Their work shows only as they run.
+  bool fold_by_running(Rewriter& rewriter, NodeId id) {
+    const Module& module = rewriter.module();
+    const auto program = was_run_.get(id) ? std::nullopt : constant_program(module, id);
+    if (!program) return false;
+    const SmallVector<Type> types = result_types(module[id].type, result_count_of(module, id));
+    if (!is_allowed(rewriter, id, cost_of(rewriter, id, types))) return false;
+    was_run_[id] = true;
+    Interpreter interpreter(module, {.max_work = work_left(options_, rewriter.report()),
+                                     .max_tensor_bytes = options_.max_transient_bytes});
+    const Result<Value> value = interpreter.evaluate(*program);
+    rewriter.report().work = saturating_add(rewriter.report().work, interpreter.work());
+    if (!value) return refuse(rewriter, id, value.reason());
+    Tensors results;
+    for (const Value& result : types.size() == 1 ? Values{*value} : *value->items(ListValue::Kind::tuple)) {
+      if (!result.tensor()) return refuse(rewriter, id, "a result is not a tensor");
+      results.push_back(result.tensor());
+    }
+    if (!is_allowed_once_known(rewriter, id, types, results)) return false;
+    store(rewriter, id, results);
     return true;
   }
 
@@ -157,8 +200,9 @@ class Folder {
         const auto count = type.static_shape() ? element_count(*type.static_shape()) : std::nullopt;
         return count && *count * to_signed(element_size(type.dtype())) <= options_.max_transient_bytes;
       };
-      if (cost.evaluates &&
-          std::ranges::all_of(result_types(module[id].type, module[id].as<Call>()->result_count), fits)) {
+      const auto* call = module[id].as<Call>();
+      if (cost.evaluates && call != nullptr && call->op->definition->evaluate != nullptr &&
+          std::ranges::all_of(result_types(module[id].type, call->result_count), fits)) {
         evaluator_.mark_unstored(module, id);
       }
     } else {
@@ -185,6 +229,8 @@ class Folder {
   FoldOptions options_;
   ConstantEvaluator evaluator_;
   SideTable<NodeId, bool> withheld_;
+  SideTable<NodeId, bool> was_run_;
+  bool casts_changed_ = false;
   std::vector<NodeId> refused_for_size_;
   std::int64_t bytes_at_refusal_ = 0;
   int retries_ = 0;
@@ -193,7 +239,10 @@ class Folder {
 inline void install_fold(RuleTable& table, FoldOptions options) {
   const auto folder = std::make_shared<Folder>(std::move(options));
   table.add("fold", [folder](Rewriter& rewriter, NodeId id) { return folder->step(rewriter, id); });
-  table.add_when_idle([folder](Rewriter& rewriter) { folder->retry_refused(rewriter); });
+  table.add_when_idle([folder](Rewriter& rewriter) {
+    folder->settle_casts(rewriter);
+    folder->retry_refused(rewriter);
+  });
 }
 
 }  // namespace detail

@@ -1,6 +1,7 @@
 // The one predicate that decides, before any evaluation, whether a call is folded.
 #pragma once
 
+#include "pleat/analysis/fragment.hpp"
 #include "pleat/rewrite/rewriter.hpp"
 
 namespace pleat {
@@ -75,6 +76,15 @@ inline std::int64_t literal_count(const Module& module, NodeId id) {
   return id ? module[id].type.count().literal().value_or(0) : 0;
 }
 
+inline bool has_unfolded_operator(const Module& module, NodeId id) {
+  bool found = false;
+  for_each_node(Fragment(module, id), [&](NodeId inner) {
+    const auto* call = module[inner].as<Call>();
+    found = found || (call && call->op->definition && call->op->definition->signature.keep_unfolded);
+  });
+  return found;
+}
+
 inline bool has_oversized_input(const FoldOptions& options, const Module& module, NodeId id) {
   return std::ranges::any_of(module.operands(id), [&](NodeId operand) {
     if (literal_count(module, operand) <= options.max_input_elements) return false;
@@ -87,6 +97,12 @@ inline bool has_oversized_input(const FoldOptions& options, const Module& module
 
 }  // namespace detail
 
+/// The scalar steps that evaluation may still take.
+inline std::int64_t work_left(const FoldOptions& options, const Report& so_far) {
+  const std::int64_t share = saturating_multiply(so_far.bytes_given(), options.work_per_byte);
+  return saturating_add(share, options.work_steps) - so_far.work;
+}
+
 /// What speaks against folding the pure call `id`, or nothing.
 inline std::optional<Objection> object_to_fold(const FoldOptions& options, const Report& so_far, const Module& module,
                                                NodeId id, const FoldCost& cost) {
@@ -94,29 +110,26 @@ inline std::optional<Objection> object_to_fold(const FoldOptions& options, const
   if (verdict == Verdict::no) return Objection{"should_fold said no"};
   if (options.dataflow_only && !module[id].dataflow) return Objection{"it is outside a dataflow block"};
   if (verdict == Verdict::by_default && cost.evaluates) {
-    if (module[id].as<Call>()->op->definition->signature.keep_unfolded && !options.fold_quantized) {
+    if (!options.fold_quantized && detail::has_unfolded_operator(module, id)) {
       return Objection{"quantized values stay quantized"};
     }
     if (detail::has_oversized_input(options, module, id)) return Objection{"an input is over the limit"};
   }
-  const std::int64_t work_budget =
-      saturating_add(saturating_multiply(so_far.bytes_before, options.work_per_byte), options.work_steps);
-  if (cost.evaluates && saturating_add(so_far.work, cost.work) > work_budget) {
+  if (cost.evaluates && cost.work > work_left(options, so_far)) {
     return Objection{"the work budget does not cover it", true};
   }
   std::int64_t freed_elements = 0;
   bool reads_tensor = false;
   for (const NodeId operand : module.operands(id)) {
     if (operand && module.use_count(operand) == 1) freed_elements += detail::literal_count(module, operand);
-    reads_tensor = reads_tensor || (operand && module[operand].type.as<TensorType>() != nullptr);
+    const Type type = operand ? module[operand].type : Type();
+    zip_leaves(type, type, [&](Type leaf, Type) { reads_tensor |= leaf.as<TensorType>() != nullptr; });
   }
   if (cost.evaluates && (cost.elements > std::max(options.max_output_elements, freed_elements) ||
                          (!reads_tensor && cost.elements > options.max_created_elements))) {
     return Objection{"the result is over the limit", true};
   }
-  const std::int64_t growth_budget =
-      saturating_add(saturating_multiply(so_far.bytes_before, options.growth_percent) / 100, options.growth_bytes);
-  if (cost.growth > 0 && saturating_add(so_far.bytes_after - so_far.bytes_before, cost.growth) > growth_budget) {
+  if (cost.growth > 0 && cost.growth > so_far.room({options.growth_percent, options.growth_bytes})) {
     return Objection{str("it would add ", cost.growth, " bytes, more than the growth budget has left"), true};
   }
   return std::nullopt;

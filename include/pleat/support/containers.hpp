@@ -9,6 +9,7 @@
 #include <functional>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "pleat/support/small_vector.hpp"
 
@@ -59,6 +60,25 @@ using HashMap = boost::unordered_flat_map<Key, T, Hash>;
 /// An open-addressing hash set.
 template <class Key>
 using HashSet = boost::unordered_flat_set<Key, Hash>;
+
+/// Distinct items, in the order in which they were first added.
+template <class T>
+class UniqueList {
+ public:
+  std::vector<T> items;
+
+  /// True if `item` was added.
+  bool contains(const T& item) const { return seen_.contains(item); }
+  /// Appends `item` unless it is there, and says whether it did.
+  bool add(const T& item) {
+    const bool is_new = seen_.insert(item).second;
+    if (is_new) items.push_back(item);
+    return is_new;
+  }
+
+ private:
+  HashSet<T> seen_;
+};
 
 /// One hash of all the values, in order.
 template <class... Values>

@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "pleat/support/strings.hpp"
 
@@ -33,6 +34,15 @@ class Error : public std::runtime_error {
 template <class... Parts>
 [[noreturn]] void fail(const Parts&... parts) {
   raise_error(str(parts...));
+}
+
+/// Reports that there is no `kind` of thing called `name`, with the first of the `known` names.
+[[noreturn]] inline void fail_unknown(std::string_view kind, std::string_view name, std::vector<std::string> known) {
+  constexpr std::size_t most = 40;
+  const std::string rest = known.size() > most ? str(" and ", known.size() - most, " more") : "";
+  if (known.size() > most) known.resize(most);
+  fail("there is no ", kind, " ", in_quotes(name), known.empty() ? ", nor any other" : "; there are ",
+       joined(known, ", ", in_quotes), rest);
 }
 
 /// Why an operation had no result.

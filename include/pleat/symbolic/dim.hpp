@@ -76,7 +76,8 @@ using Dims = SmallVector<Dim, 4>;
 /// What an atom computes. `broadcast` is the size that two sizes broadcast to.
 enum class AtomKind : std::uint8_t { symbol, floor_div, mod, min, max, broadcast };
 
-/// A factor that polynomials cannot look into. A symbol has identity; its name is a label and may be empty.
+/// A factor that polynomials cannot look into. A symbol has identity, and its name is a label. One without a name
+/// only stands for an unknown size in types: a program cannot compute with it.
 struct Atom {
   AtomKind kind = AtomKind::symbol;
   Dim left;

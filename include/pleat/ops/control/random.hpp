@@ -88,6 +88,13 @@ struct Dropout {
         {in.types().like(in[0]), in.types().like(in[0], in.version() < 10 ? in[0].dtype() : DType::boolean)});
   }
 
+  static Evaluated evaluate(const Evaluation& in) {
+    const bool trains = in.has(2) && in.ints(2) != Ints{0} && !(in.has(1) && is_zero(in[1]));
+    if (trains) return decline("it draws random numbers");
+    if (in.result_count() > 1 && in.version() < 12) return decline("this version does not say what the mask is");
+    return Tensors{in[0], Tensor::scalar(true).broadcast_to(in[0].shape())};
+  }
+
   static NodeId simplify(Site& site) {
     const NodeId data = site.operand(0);
     if (site.operand(2) && site.integer(site.operand(2)) != 0 && !is_zero(site.value(site.operand(1)))) return {};

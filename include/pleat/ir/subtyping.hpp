@@ -1,0 +1,146 @@
+// Whether one type covers another, and the type of a call.
+#pragma once
+
+#include "pleat/ir/type_relations.hpp"
+
+namespace pleat {
+
+/// How well a base type covers a derived one, from worst to best.
+enum class Coverage : std::uint8_t {
+  /// No value fits both.
+  disjoint,
+  /// The derived type lacks a kind, an element type, a rank or a device that the base states.
+  lacks_information,
+  /// Only dims are not proved.
+  unproved_dims,
+  /// Every value of the derived type has the base type.
+  covers,
+};
+
+/// Pairs of dims that must be equal.
+using Equalities = std::vector<std::pair<Dim, Dim>>;
+
+namespace detail {
+
+// Finds the worst coverage over all parts, and the equalities that would make it complete.
+class CoverageCheck {
+ public:
+  CoverageCheck(TypeTable& types, const Prover& prover) : types_(types), prover_(prover) {}
+
+  Coverage coverage = Coverage::covers;
+  std::optional<Equalities> conditions = Equalities{};
+
+  void check(Type base, Type derived) {
+    if (base.is_any() || base == derived) return;
+    if (base.cases().index() != derived.cases().index()) return note_mismatch(derived.is_any());
+    if (const auto* prim = base.as<PrimType>()) {
+      if (prim->dtype != derived.as<PrimType>()->dtype) return note(Coverage::disjoint);
+      return check(prim->value, derived.as<PrimType>()->value);
+    }
+    if (const auto* tuple = base.as<TupleType>()) return check(tuple->fields, derived.as<TupleType>()->fields);
+    if (const auto* list = base.as<SequenceType>()) return check(list->element, derived.as<SequenceType>()->element);
+    if (const auto* maybe = base.as<OptionalType>()) return check(maybe->element, derived.as<OptionalType>()->element);
+    if (base.as<FunctionType>() != nullptr) return check_function(base, derived);
+    if (const auto* tensor = base.as<TensorType>()) check(*tensor, *derived.as<TensorType>());
+    check_extents(base, derived);
+  }
+
+ private:
+  void note(Coverage found) {
+    coverage = std::min(coverage, found);
+    conditions.reset();
+  }
+  void note_mismatch(bool is_missing) { note(is_missing ? Coverage::lacks_information : Coverage::disjoint); }
+
+  void check(Dim base, Dim derived) {
+    if (!base.is_known() || provably_equal(base, derived, prover_)) return;
+    if (!derived.is_known()) return note(Coverage::unproved_dims);
+    if (base.literal() && derived.literal()) return note(Coverage::disjoint);
+    coverage = std::min(coverage, Coverage::unproved_dims);
+    if (conditions) conditions->emplace_back(base, derived);
+  }
+
+  template <class List>
+  void check(const List& base, const List& derived) {
+    if (base.size() != derived.size()) return note(Coverage::disjoint);
+    for (std::size_t i = 0; i < base.size(); ++i) check(base[i], derived[i]);
+  }
+
+  void check(const TensorType& base, const TensorType& derived) {
+    if (base.dtype != DType::unknown && base.dtype != derived.dtype) note_mismatch(derived.dtype == DType::unknown);
+    if (base.device && !same_pointee(base.device, derived.device)) note_mismatch(!derived.device);
+    if (!same_pointee(base.distribution, derived.distribution)) note_mismatch(base.distribution && derived.distribution);
+    if (base.elements) derived.elements ? check(*base.elements, *derived.elements) : note(Coverage::unproved_dims);
+  }
+
+  void check_extents(Type base, Type derived) {
+    const Dim variable = shape_variable_of(base);
+    if (variable.is_known() && !(variable == shape_variable_of(derived))) note(Coverage::unproved_dims);
+    if (!extents_of(base)) return;
+    extents_of(derived) ? check(*extents_of(base), *extents_of(derived)) : note(Coverage::lacks_information);
+  }
+
+  void check_function(Type base_type, Type derived_type) {
+    const auto& base = *base_type.as<FunctionType>();
+    const auto& derived = *derived_type.as<FunctionType>();
+    if (base.pure && !derived.pure) return note(Coverage::disjoint);
+    if (base.rule != nullptr) return base.rule != derived.rule ? note(Coverage::unproved_dims) : void();
+    if (!base.parameters) return check(base.result, derived.result);
+    if (!derived.parameters) return note(Coverage::unproved_dims);
+    if (same_signature(types_, base, derived)) return;
+    const Coverage before = std::exchange(coverage, Coverage::covers);
+    check(*base.parameters, *derived.parameters);
+    coverage = std::min(before, coverage == Coverage::lacks_information ? Coverage::unproved_dims : coverage);
+    check(base.result, derived.result);
+  }
+
+  TypeTable& types_;
+  const Prover& prover_;
+};
+
+}  // namespace detail
+
+/// How well `base` covers `derived`.
+inline Coverage coverage(TypeTable& types, Type base, Type derived, const Prover& prover = {}) {
+  detail::CoverageCheck check(types, prover);
+  check.check(base, derived);
+  return check.coverage;
+}
+
+/// True if every value of type `derived` provably has type `base`.
+inline bool is_base_of(TypeTable& types, Type base, Type derived, const Prover& prover = {}) {
+  return coverage(types, base, derived, prover) == Coverage::covers;
+}
+
+/// The equalities under which `base` covers `derived`; nothing if no equalities suffice.
+inline std::optional<Equalities> covering_conditions(TypeTable& types, Type base, Type derived) {
+  const Prover plain;
+  detail::CoverageCheck check(types, plain);
+  check.check(base, derived);
+  return check.conditions;
+}
+
+/// The type that a call of a `callee` returns: its result, with the parameters' symbols taken from the arguments.
+inline Result<Type> result_of_call(TypeTable& types, const FunctionType& callee, Span<Type> arguments,
+                                   Span<Type> type_arguments = {}, const Prover& prover = {}) {
+  if (!callee.parameters) return callee.rule != nullptr ? callee.rule(types, arguments, type_arguments) : callee.result;
+  if (callee.parameters->size() != arguments.size()) {
+    return decline("the function takes ", callee.parameters->size(), " arguments, not ", arguments.size());
+  }
+  SymbolValues values;
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    const Coverage fit = coverage(types, (*callee.parameters)[i], arguments[i], prover);
+    if (fit == Coverage::disjoint) return decline("argument ", i, " has the wrong type");
+    if (fit == Coverage::lacks_information) return decline("too little is known of argument ", i, "; cast it first");
+    match_symbols((*callee.parameters)[i], arguments[i], values);
+  }
+  return substitute(types, callee.result, values, Others::unknown);
+}
+
+/// The `ResultRule` of an external function whose calls state their type: the one type argument, a tuple of several,
+/// or Any.
+inline Type stated_result(TypeTable& types, Span<Type> /*arguments*/, Span<Type> type_arguments) {
+  return type_arguments.empty() ? Type() : types.results(type_arguments);
+}
+
+}  // namespace pleat
