@@ -6,11 +6,13 @@
 // and optionally
 //   Evaluated evaluate(const Evaluation&) const;   a kernel; as a template it costs nothing until it is listed
 //   std::int64_t work(const Evaluation&) const;    scalar steps, where they far exceed the elements read and written
+//   Result<Value> execute(const Execution&) const; in place of a kernel, for regions and values that are no tensors
 //   NodeId simplify(Site&) const;                  a partial evaluator
 #pragma once
 
 #include "pleat/ir/attributes.hpp"
 #include "pleat/ir/evaluation.hpp"
+#include "pleat/ir/execution.hpp"
 #include "pleat/ir/inference.hpp"
 #include "pleat/ir/inference_memo.hpp"
 #include "pleat/ir/signature.hpp"
@@ -34,6 +36,7 @@ struct OperatorDefinition {
   Evaluated (*evaluate)(const Attributes&, const Evaluation&) = nullptr;
   std::int64_t (*work)(const Attributes&, const Evaluation&) = nullptr;
   NodeId (*simplify)(const Attributes&, Site&) = nullptr;
+  Result<Value> (*execute)(const Attributes&, const Execution&) = nullptr;
 };
 
 namespace detail {
@@ -83,6 +86,13 @@ NodeId simplify_as(const Attributes& attributes, Site& site) {
 }
 
 template <class Op>
+Result<Value> execute_as(const Attributes& attributes, const Execution& in) {
+  Op op{};
+  const Attribute* misfit = read_fields(op, attributes);
+  return misfit != nullptr ? unreadable(*misfit) : op.execute(in);
+}
+
+template <class Op>
 constexpr OperatorDefinition define() {
   static_assert(OperatorStruct<Op>, "pleat: an operator needs a `signature` and `Type infer(Inference&) const`");
   static_assert(has_strict_math<Op>, "pleat: -ffast-math changes folded values; compile operator sets without it");
@@ -90,6 +100,7 @@ constexpr OperatorDefinition define() {
   if constexpr (requires(const Op op, const Evaluation& in) { op.evaluate(in); }) made.evaluate = evaluate_as<Op>;
   if constexpr (requires(const Op op, const Evaluation& in) { op.work(in); }) made.work = work_as<Op>;
   if constexpr (requires(const Op op, Site& site) { op.simplify(site); }) made.simplify = simplify_as<Op>;
+  if constexpr (requires(const Op op, const Execution& in) { op.execute(in); }) made.execute = execute_as<Op>;
   return made;
 }
 
