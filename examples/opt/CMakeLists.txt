@@ -5,7 +5,7 @@ add_library(pleat-operators STATIC network_operators.cpp elementwise_operators.c
 target_include_directories(pleat-operators PUBLIC .)
 target_link_libraries(pleat-operators PUBLIC pleat::pleat pleat-build-options)
 
-add_executable(pleat-opt main.cpp)
+add_executable(pleat-opt files.cpp passes.cpp specialize.cpp main.cpp)
 target_link_libraries(pleat-opt PRIVATE pleat-operators CLI11::CLI11)
 set_target_properties(pleat-opt PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 if(PLEAT_STATIC)

@@ -1,12 +1,12 @@
-// pleat-opt: simplifies an ONNX model.
+// pleat-opt: simplifies an ONNX model or a .pleat module.
 #include <CLI/CLI.hpp>
 #include <csignal>
 #include <iostream>
 
+#include "files.hpp"
 #include "operators.hpp"
-#include "pleat/core.hpp"
-#include "pleat/onnx/save.hpp"
-#include "summary.hpp"
+#include "passes.hpp"
+#include "specialize.hpp"
 
 namespace pl = pleat;
 
@@ -15,38 +15,18 @@ namespace {
 struct Arguments {
   std::string input;
   std::string output;
-  std::vector<std::string> passes = {"default"};
-  bool fold_all = false;
+  Specialization specialization;
+  PassOptions passes;
 };
 
-struct NamedPass {
-  std::string_view name;
-  std::string_view description;
-  void (*add_to)(pl::Pipeline&, const pl::FoldWith&);
-};
-
-constexpr std::array<NamedPass, 5> named_passes{{
-    {"default", "fold, cse and dce together, until nothing changes",
-     [](pl::Pipeline& pipeline, const pl::FoldWith& fold) { pipeline.add(pl::fixpoint(fold | pl::cse | pl::dce)); }},
-    {"fold", "compute what depends only on constants and known shapes; remove operators that change nothing",
-     [](pl::Pipeline& pipeline, const pl::FoldWith& fold) { pipeline.add(fold); }},
-    {"cse", "merge equal computations and equal constants",
-     [](pl::Pipeline& pipeline, const pl::FoldWith&) { pipeline.add(pl::cse); }},
-    {"dce", "remove what no output depends on",
-     [](pl::Pipeline& pipeline, const pl::FoldWith&) { pipeline.add(pl::dce); }},
-    {"none", "read the model and write it back", [](pl::Pipeline&, const pl::FoldWith&) {}},
-}};
-
-void list_passes_and_operators() {
-  std::cout << "passes:\n";
-  for (const NamedPass& pass : named_passes)
-    std::cout << "  " << std::left << std::setw(9) << pass.name << pass.description << '\n';
-  std::set<std::string_view> names = {"If"};
+void list_operators() {
+  std::set<std::string> names = {"If"};
   const pl::OperatorTable table = all_operators();
-  for (const pl::OperatorDefinition* op : table.definitions) names.insert(op->signature.name);
+  for (const pl::OperatorDefinition* op : table.definitions)
+    names.insert(pl::qualified_name(op->signature.domain, op->signature.name, ""));
   std::cout << "operators (others pass through):";
   std::size_t column = SIZE_MAX / 2;
-  for (const std::string_view name : names) {
+  for (const std::string& name : names) {
     if (column + name.size() > 100) {
       std::cout << "\n ";
       column = 1;
@@ -57,49 +37,58 @@ void list_passes_and_operators() {
   std::cout << '\n';
 }
 
-pl::Pipeline make_pipeline(const Arguments& arguments) {
-  const pl::FoldWith fold = pl::Fold::with(arguments.fold_all ? pl::FoldOptions::everything() : pl::FoldOptions{});
-  pl::Pipeline pipeline;
-  for (const std::string& name : arguments.passes) {
-    const auto* pass = std::ranges::find(named_passes, name, &NamedPass::name);
-    if (pass == named_passes.end()) {
-      pl::fail("there is no pass ", pl::in_quotes(name), "; the passes are ",
-               pl::joined(named_passes, ", ", [](const NamedPass& known) { return known.name; }));
-    }
-    pass->add_to(pipeline, fold);
+void simplify(const Arguments& arguments) {
+  // Old exporters list every weight as an input.
+  constexpr std::size_t many_defaults = 8;
+  const pl::Pipeline pipeline = make_pipeline(arguments.passes);
+  const bool round_trip =
+      std::ranges::all_of(arguments.passes.passes, [](const std::string& name) { return name == "none"; });
+  pl::Context context{all_operators()};
+  pl::Module module = read_module(context, arguments.input);
+  const Snapshot before = snapshot_of(module, arguments.input);
+  specialize(module, arguments.specialization);
+  const pl::Report report = pipeline(module);
+  print_summary(std::cout, before, write_module(module, arguments.output, round_trip));
+  if (!report.converged) std::cout << "The limit on rewrites was reached; another run may simplify more.\n";
+  if (const std::size_t defaults = count_defaults(module); defaults >= many_defaults && !round_trip) {
+    std::cout << defaults
+              << " weights are also inputs, so they were not folded. If no caller sets them, add --freeze-defaults.\n";
   }
-  return pipeline;
 }
 
-void simplify(const Arguments& arguments) {
-  const pl::Pipeline pipeline = make_pipeline(arguments);
-  const bool round_trip = std::ranges::all_of(arguments.passes, [](const std::string& name) { return name == "none"; });
-  pl::Context context{all_operators()};
-  pl::Module module = pl::onnx::load(context, arguments.input);
-  const Snapshot before{pl::count_operators(module), pl::onnx::source_bytes(module)};
-  const pl::Report report = pipeline(module);
-  const pl::onnx::Saved saved = pl::onnx::save(module, arguments.output, {.verbatim = round_trip});
-  auto operators = pl::count_operators(module);
-  if (saved.copies > 0) operators["Identity"] += saved.copies;
-  print_summary(std::cout, before, {operators, saved.bytes});
-  if (!saved.data_file.empty()) std::cout << "The weights are in " << pl::escaped(saved.data_file.string()) << ".\n";
-  if (!report.converged) std::cout << "The limit on rewrites was reached; another run may simplify more.\n";
+// An option that takes one word each time, so that it cannot swallow IN.
+CLI::Option* add_list(CLI::App& app, const char* name, std::vector<std::string>& items, const char* form,
+                      const char* help) {
+  return app.add_option(name, items, help)->allow_extra_args(false)->type_name(form);
+}
+
+void add_options(CLI::App& app, Specialization& wanted) {
+  add_list(app, "--dim", wanted.dims, "NAME=SIZE", "Fix a named dim of the inputs")->delimiter(',');
+  add_list(app, "--bind", wanted.inputs, "NAME=FILE", "Make an input the constant in a .npy or .pb file");
+  app.add_flag("--freeze-defaults", wanted.freeze_defaults, "Make the initializers that are also inputs constants");
+  add_list(app, "--outputs", wanted.outputs, "a,b", "Return these outputs or inner values instead")->delimiter(',');
+}
+
+void add_options(CLI::App& app, PassOptions& options) {
+  add_list(app, "--passes", options.passes, "a,b", "The passes to run, in order (see --list); none is a round trip")
+      ->delimiter(',');
+  app.add_flag("--fold-all", options.fold_all, "Fold without a growth or work budget, quantized weights too");
 }
 
 int run(int argc, char** argv) {
   Arguments arguments;
   CLI::App app{"Simplifies an ONNX model without changing its results.", "pleat-opt"};
-  app.add_option("IN", arguments.input, "The model to read")->required();
-  app.add_option("-o,--output", arguments.output, "The model to write; it may be IN")->required()->type_name("OUT");
-  app.add_option("--passes", arguments.passes, "The passes to run, in order (see --list); none is a round trip")
-      ->delimiter(',')
-      ->allow_extra_args(false)
-      ->type_name("a,b");
-  app.add_flag("--fold-all", arguments.fold_all, "Fold without a growth or work budget, quantized weights too");
+  app.add_option("IN", arguments.input, "The model to read: ONNX, or .pleat text")->required();
+  app.add_option("-o,--output", arguments.output, "The file to write: ONNX, .pleat text or Graphviz .dot; it may be IN")
+      ->required()
+      ->type_name("OUT");
+  add_options(app, arguments.specialization);
+  add_options(app, arguments.passes);
   app.add_flag_callback(
       "--list",
       [] {
-        list_passes_and_operators();
+        list_passes(std::cout);
+        list_operators();
         throw CLI::Success();
       },
       "List the passes and the known operators");

@@ -15,6 +15,8 @@
 struct Snapshot {
   std::map<std::string, std::int64_t> operators;
   std::int64_t bytes = 0;
+  /// The file that holds its weights, if that is not the model itself.
+  std::string data_file{};
 };
 
 /// Prints the operators whose counts changed most, and then the totals.
@@ -28,6 +30,7 @@ inline void print_summary(std::ostream& out, const Snapshot& before, const Snaps
   for (const auto& [name, count] : before.operators) by_name[name].before = count;
   for (const auto& [name, count] : after.operators) by_name[name].after = count;
   std::vector<Row> changed;
+  changed.reserve(by_name.size());
   for (const auto& [name, row] : by_name) changed.push_back({pleat::escaped(name), row.before, row.after});
   std::ranges::stable_sort(changed, std::greater<>(), [](const Row& row) { return std::abs(row.before - row.after); });
 
@@ -50,4 +53,5 @@ inline void print_summary(std::ostream& out, const Snapshot& before, const Snaps
   };
   print("", "before", "after");
   for (const Row& row : rows) print(row.label, row.before, row.after);
+  if (!after.data_file.empty()) out << "The weights are in " << pleat::escaped(after.data_file) << ".\n";
 }

@@ -12,4 +12,7 @@
 #include "pleat/rules/inline.hpp"
 #include "pleat/rules/select_results.hpp"
 #include "pleat/tensor/dlpack.hpp"
+#include "pleat/tensor/npy.hpp"
+#include "pleat/text/graphviz.hpp"
+#include "pleat/text/parse.hpp"
 #include "pleat/text/print.hpp"

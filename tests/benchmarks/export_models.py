@@ -37,7 +37,7 @@ class FirstOutput(torch.nn.Module):
         self.model, self.names = model, names
 
     def forward(self, a: torch.Tensor, b: torch.Tensor | None = None, c: torch.Tensor | None = None) -> torch.Tensor:
-        return self.model(**dict(zip(self.names, (a, b, c))))[0]
+        return self.model(**dict(zip(self.names, (a, b, c), strict=False)))[0]
 
 
 def vision(model: torch.nn.Module, side: int = 224, opset: int = 18, batched: bool = True) -> Case:

@@ -15,7 +15,6 @@ import tools
 sys.path.insert(0, str(Path(__file__).parents[1] / "oracle"))
 import faithful
 
-
 Row = dict[str, Any]
 
 

@@ -230,7 +230,7 @@ TEST_CASE("P1, P2: a partial evaluator may only record facts, which later folds 
   p.b.finish({p.b.call(ox::Gather{}, {shape, p.ints({-1})}), shape});
   p.run(pl::fold);
   CHECK(to_string(pl::constant_value(p.module, p.result(0))) == "i64[1]{7}");
-  CHECK(to_string(p.module[p.result(1)].type) == "i64[2]{n,7}");
+  CHECK(to_string(p.module[p.result(1)].type) == "i64[2]<n,7>");
 }
 
 TEST_CASE("the host's rounding mode changes no folded value, and is put back") {

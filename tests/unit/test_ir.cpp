@@ -11,7 +11,7 @@ void build_everything(Program& p, const char* input_name = "x", float weight = 2
   pl::TypeTable& types = p.context.types();
   pl::Builder& b = p.b;
   const pl::Type opaque = types.get(pl::FunctionType{.result = p.f32({4}), .pure = false});
-  p.module.add_function({.name = "square", .kernel = std::make_shared<Square>()});
+  p.module.add_function({.name = "square", .type = opaque, .kernel = std::make_shared<Square>()});
   p.module.add_function({.name = "log", .pure = false, .type = opaque});
   p.module.edit(b.function()).pure = false;
   p.module.edit(b.function()).num_input = 1;
@@ -74,8 +74,8 @@ TEST_CASE("R1-R9: the IR holds every kind of function, node and type, and infers
   const std::string text = to_string(p.module);
   for (const char* part :
        {"public impure fn @main(%x: f32[n,4], %flag: Prim(bool), %s: Shape[?,?] as s", "num_input(1)",
-        "f16[*] shaped s on(\"cuda\",1,\"global\") over([2],[0,1],[S0])", "  dataflow {\n",
-        "%cast: f32[k] = match_cast(%flat)", "shape(2*n)", "kernel @square", "impure extern @log"}) {
+        "f16[*] shaped s on(\"cuda\",1,\"global\") over([2],[0,1],[0])", "  dataflow {\n",
+        "%cast = match_cast(%flat, f32[k])", "shape(2*n)", "kernel @square", "impure extern @log"}) {
     CHECK_MESSAGE(mentions(text, part), part, " is not in\n", text);
   }
 }
@@ -85,11 +85,11 @@ TEST_CASE("the printer makes names unique and keeps users' text inert") {
   const NodeId x = p.b.parameter("a\"\n}", p.f32({p.n}));
   const NodeId first = p.b.named("y", p.b.call(ox::LeakyRelu{{}, 2}, {x}));
   p.b.finish({p.b.named("y", p.b.call(ox::Add{}, {first, p.b.named("k", p.floats({1.5F}))}))});
-  CHECK(to_string(p.module) == R"(public fn @main(%"a\"\x0a}": f32[n]) opsets("":27) {
+  CHECK(to_string(p.module) == R"(public fn @main(%"a\"\x0a}": f32[n]) -> f32[n] opsets("":27) {
   %y: f32[n] = LeakyRelu<alpha=2.0>(%"a\"\x0a}")
-  %k: f32[1] = f32[1]{1.5}
-  %y_1: f32[n] = Add(%y, %k)
-  return %y_1
+  %k = f32[1]{1.5}
+  %y'1: f32[n] = Add(%y, %k)
+  return %y'1
 }
 )");
 }
@@ -156,7 +156,7 @@ TEST_CASE("the verifier names each kind of defect") {
   }
   SUBCASE("an if in a dataflow block") {
     p.module.edit(chosen).dataflow = true;
-    expected = "an if stands in a dataflow block";
+    expected = "an if or a parameter stands in a dataflow block";
   }
   SUBCASE("an impure call in a dataflow block") {
     p.module.edit(p.module.previous(chosen)).dataflow = true;

@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "pleat/text/print_values.hpp"
+#include "pleat/text/print_types.hpp"
 
 namespace pl = pleat;
 using pl::Dim;

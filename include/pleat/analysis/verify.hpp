@@ -115,6 +115,10 @@ class Verifier {
     const auto* scalar = node.as<Scalar>();
     const auto* value = scalar != nullptr ? std::get_if<Dim>(&scalar->value) : nullptr;
     const auto* shape = node.as<ShapeLiteral>();
+    if (scalar != nullptr &&
+        !(value != nullptr ? is_integer(scalar->dtype) || is_boolean(scalar->dtype) : is_floating(scalar->dtype))) {
+      return "a scalar does not hold a number of its type";
+    }
     if ((value && !is_computable(*value)) || (shape && !std::ranges::all_of(shape->dims, is_computable))) {
       return "a shape or a scalar holds an unknown size";
     }

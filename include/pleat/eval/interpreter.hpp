@@ -91,7 +91,8 @@ class Interpreter {
         frames.back().environment->release_to(frames.back().symbol_mark);
         frames.pop_back();
         if (frames.empty()) return operands;
-        operands.resize(result_count_of(module_, frames.back().next));
+        // An ONNX call may ask for fewer results than its function has.
+        if (module_[frames.back().next].unchecked) operands.resize(result_count_of(module_, frames.back().next));
         if (auto failure = finish(frames.back(), as_one_value(std::move(operands)))) return *failure;
       } else if (runs_region(id, operands)) {
         Result<Frame> inner = open(id, operands, frames.back().environment);
@@ -111,8 +112,8 @@ class Interpreter {
     const NodeIds parameters = module_.parameters(region);
     if (arguments.size() > parameters.size())
       return decline("it takes ", parameters.size(), " arguments, not ", arguments.size());
-    const Frame frame{parameters.empty() ? module_[region].first : module_.next(parameters.back()), environment,
-                      environment->mark()};
+    Frame frame{parameters.empty() ? module_[region].first : module_.next(parameters.back()), environment,
+                environment->mark()};
     SmallVector<Type> actual;
     for (const NodeId id : parameters) {
       Value value = actual.size() < arguments.size() ? arguments[actual.size()] : Value();

@@ -46,7 +46,7 @@ inline std::string_view comparable(const AttributeReference& reference) { return
 inline std::string_view comparable(const OpaqueAttribute& opaque) { return opaque.bytes; }
 template <class T>
 const T& comparable(const T& value) {
-  return value;
+  return value;  // NOLINT(bugprone-return-const-ref-from-parameter): it is used within the caller's expression
 }
 
 }  // namespace detail

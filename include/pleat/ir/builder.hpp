@@ -173,7 +173,7 @@ class Builder {
 
  private:
   static void check_operands(const NodeKind& kind, Span<NodeId> operands) {
-    const auto is = [&]<class... Kinds>(Kinds...) { return (std::holds_alternative<Kinds>(kind) || ...); };
+    const auto is = [&]<class... Kinds>(const Kinds&...) { return (std::holds_alternative<Kinds>(kind) || ...); };
     const bool reads_first = is(Projection{}, Alias{}, MatchCast{}, Apply{}, If{});
     if (reads_first && (operands.empty() || !operands.front())) fail("cannot add a node without its first operand");
   }

@@ -71,6 +71,8 @@ struct Function {
   /// The values of the attributes that a call leaves out.
   Attributes defaults{};
   OriginId origin{};
+  /// The sizes that binding has given to symbols, by name. Writers update declared types by them.
+  std::vector<std::pair<std::string_view, std::int64_t>> bound_sizes{};
 
   /// The imported version of `opset_domain`, if there is one.
   std::optional<int> opset(std::string_view opset_domain) const {

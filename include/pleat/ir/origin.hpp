@@ -51,7 +51,7 @@ class SourceFile {
   /// The name of the file format, which says which class this is.
   virtual std::string_view format() const = 0;
   /// Replaces the origins of `module` that are records of this file by `Notes`.
-  virtual void describe(Module& /*module*/) const {}
+  virtual void describe(Module& module) const = 0;
 };
 
 }  // namespace pleat

@@ -12,7 +12,7 @@ inline Type track_moved_elements(const OperatorDefinition& op, const Attributes&
   const auto is_small = [](Type tensor) {
     return tensor.static_shape() && is_trackable(tensor.dtype(), tensor.count());
   };
-  if (moved == 0 || !std::all_of(results.begin(), results.end(), is_small)) return type;
+  if (moved == 0 || !std::ranges::all_of(results, is_small)) return type;
 
   std::vector<Dim> pool;
   SmallVector<Tensor> operands(in.size());
@@ -29,7 +29,7 @@ inline Type track_moved_elements(const OperatorDefinition& op, const Attributes&
     }
     if (!operands[i]) return type;
   }
-  if (std::none_of(pool.begin(), pool.end(), std::mem_fn(&Dim::is_known))) return type;
+  if (std::ranges::none_of(pool, std::mem_fn(&Dim::is_known))) return type;
 
   const Evaluated picked = run_evaluate(op, in.version(), attributes, operands, in.result_count(), in.types());
   if (!picked) return type;

@@ -230,8 +230,7 @@ class TypeTable {
     if (auto* tensor = std::get_if<TensorType>(&kind); tensor != nullptr && tensor->elements) {
       const Dims& elements = *tensor->elements;
       const Dim count = std::ssize(elements);
-      const bool informative =
-          elements.empty() || std::any_of(elements.begin(), elements.end(), std::mem_fn(&Dim::is_known));
+      const bool informative = elements.empty() || std::ranges::any_of(elements, std::mem_fn(&Dim::is_known));
       const auto shape = tensor->dims ? literals(*tensor->dims) : std::nullopt;
       const bool fits = shape && element_count(*shape) == std::ssize(elements);
       if (!informative || !fits || !is_trackable(tensor->dtype, count)) tensor->elements.reset();

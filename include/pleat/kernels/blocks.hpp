@@ -29,6 +29,7 @@ template <class Out, class Function, class... In>
     }
   }
   for (; start < count; start += block_size) {
+    // NOLINTNEXTLINE(bugprone-signed-char-misuse): an int8_t is a number
     for (std::int64_t i = 0; i < block_size; ++i) out[start + i] = static_cast<Out>(function(in[start + i]...));
   }
 }

@@ -132,7 +132,7 @@ Result<Tensor> suppress_boxes(const Tensor& boxes, const Tensor& scores, const S
       if (score[i] == how.least_score) return decline("runtimes disagree on a score that equals the threshold");
       if (score[i] > how.least_score) candidates.emplace_back(-score[i], i);
     }
-    std::sort(candidates.begin(), candidates.end());
+    std::ranges::sort(candidates);
     std::vector<detail::Box> kept;
     for (std::size_t i = 0; i < candidates.size() && std::ssize(kept) < how.most; ++i) {
       const std::int64_t index = candidates[i].second;

@@ -37,7 +37,7 @@ inline float round_to_odd(std::int32_t value) { return round_to_odd(static_cast<
 template <class To, class From>
 To truncate(From value) {
   constexpr auto low = static_cast<From>(std::numeric_limits<To>::min());
-  constexpr auto past = static_cast<From>(std::numeric_limits<To>::max() / 2 + 1) * 2;
+  constexpr auto past = static_cast<From>((std::numeric_limits<To>::max() >> 1) + 1) * 2;
   // A mask, not a branch, lets the loop vectorize.
   using Bits = std::conditional_t<sizeof(From) == 4, std::int32_t, std::int64_t>;
   const Bits kept = -static_cast<Bits>((value >= low) & (value < past));

@@ -108,7 +108,8 @@ class ChunkReader {
     const std::byte* const before = first_ + offset_ * width_;
     for (Axis& axis : axes_) {
       offset_ += steps * axis.stride;
-      if ((axis.position += std::exchange(steps, 1)) < axis.size) break;
+      axis.position += std::exchange(steps, 1);
+      if (axis.position < axis.size) break;
       offset_ -= std::exchange(axis.position, 0) * axis.stride;
     }
     return before;

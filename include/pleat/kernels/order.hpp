@@ -13,10 +13,10 @@ namespace detail {
 inline Tensor string_keys(const Tensor& dense) {
   const auto strings = dense.values<std::string>();
   auto sorted = to<std::vector<std::string_view>>(strings);
-  std::sort(sorted.begin(), sorted.end());
+  std::ranges::sort(sorted);
   NewTensor keys(DType::i64, dense.shape());
-  std::transform(strings.begin(), strings.end(), keys.data<std::int64_t>(), [&](std::string_view text) {
-    return std::lower_bound(sorted.begin(), sorted.end(), text) - sorted.begin();
+  std::ranges::transform(strings, keys.data<std::int64_t>(), [&](std::string_view text) {
+    return std::ranges::lower_bound(sorted, text) - sorted.begin();
   });
   return keys;
 }
@@ -61,7 +61,7 @@ Result<Tensor> top_positions(const Tensor& tensor, std::size_t axis, std::int64_
   NewTensor result(DType::i64, shape);
   if (result.count() == 0) return result;
   const Result<Tensor> keys = order_keys(tensor);
-  if (!keys) return keys;
+  if (!keys) return keys.failure();
   // Complementing reverses an order, so the least pair is always the first.
   const std::int64_t key_mask = ranking.largest ? -1 : 0;
   const std::int64_t position_mask = ranking.prefer_last ? -1 : 0;
@@ -102,7 +102,7 @@ Result<SliceGroups> group_slices(const Tensor& tensor, std::size_t axis, bool so
   };
   Ints slices(to_index(tensor.shape()[axis]));
   std::iota(slices.begin(), slices.end(), 0);
-  std::stable_sort(slices.begin(), slices.end(), precedes);
+  std::ranges::stable_sort(slices, precedes);
 
   SliceGroups result{{}, Ints(slices.size()), {}};
   Ints first_equal(slices.size());
@@ -110,7 +110,7 @@ Result<SliceGroups> group_slices(const Tensor& tensor, std::size_t axis, bool so
     if (result.firsts.empty() || precedes(result.firsts.back(), slice)) result.firsts.push_back(slice);
     first_equal[to_index(slice)] = result.firsts.back();
   }
-  if (!sorted) std::sort(result.firsts.begin(), result.firsts.end());
+  if (!sorted) std::ranges::sort(result.firsts);
   result.counts.resize(result.firsts.size());
   std::int64_t next = 0;
   for (const std::int64_t first : result.firsts) result.groups[to_index(first)] = next++;

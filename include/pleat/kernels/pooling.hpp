@@ -67,9 +67,10 @@ inline Tensor column_major_places(const Tensor& places, const Window& window) {
   for (std::int64_t& place : std::span(result.data<std::int64_t>(), to_index(result.count()))) {
     std::int64_t rest = place % image;
     std::int64_t reversed = 0;
-    for (auto axis = window.axes.rbegin(); axis != window.axes.rend(); ++axis) {
-      reversed = reversed * axis->image + rest % axis->image;
-      rest /= axis->image;
+    for (std::size_t axis = window.axes.size(); axis > 0; --axis) {
+      const std::int64_t size = window.axes[axis - 1].image;
+      reversed = reversed * size + rest % size;
+      rest /= size;
     }
     place = place / image * image + reversed;
   }

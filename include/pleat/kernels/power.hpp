@@ -44,9 +44,9 @@ Result<Tensor> power(const Tensor& base, const Tensor& exponent) {
     return map_elements<Delay>({detail::raise_floats<float>, nullptr, {DType::f32, DType::f32}, DType::f32},
                                {base, exponent}, dtype);
   }
-  const Tensor powers = map<double, double>({base, exponent}, is_floating(dtype) ? dtype : DType::f64, detail::raise);
+  Tensor powers = map<double, double>({base, exponent}, is_floating(dtype) ? dtype : DType::f64, detail::raise);
   if (is_floating(dtype)) return powers;
-  const Tensor whole = cast<Delay>(powers, dtype);
+  Tensor whole = cast<Delay>(powers, dtype);
   const auto is_inexact = [](double exact, double kept, double y) {
     return exact != kept || std::abs(exact) >= 0x1p53 || std::abs(y) >= 0x1p53;
   };

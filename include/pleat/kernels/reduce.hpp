@@ -121,7 +121,7 @@ Arranged arranged(const Tensor& tensor, Span<std::int64_t> axes, DType dtype) {
   std::array<Ints, 3> parts;
   bool is_scattered = false;
   for (std::int64_t axis = 0; axis < to_signed(tensor.rank()); ++axis) {
-    const bool is_reduced = std::find(axes.begin(), axes.end(), axis) != axes.end();
+    const bool is_reduced = std::ranges::find(axes, axis) != axes.end();
     const std::size_t part = is_reduced ? 1 : parts[1].empty() ? 0 : 2;
     is_scattered |= is_reduced && !parts[2].empty();
     parts[part].push_back(axis);

@@ -33,7 +33,7 @@ inline Result<AxisSamples> axis_samples(const ResizedAxis& axis, const Resizing&
   const auto is_outside = [&](double x) { return how.alignment == Alignment::crop && (x < 0 || x > last); };
   AxisSamples samples;
   for (std::int64_t position = 0; position < axis.to; ++position) {
-    const double exact = axis.coordinate<double>(how.alignment, position);
+    const auto exact = axis.coordinate<double>(how.alignment, position);
     const double rough = axis.coordinate<float>(how.alignment, position);
     if (!std::isfinite(exact) || !std::isfinite(rough)) return decline("a coordinate is not finite");
     const std::int64_t nearest = axis.nearest(exact, how.rounding);

@@ -63,7 +63,7 @@ Result<Tensor> scatter(const Tensor& tensor, const Places& places, const Tensor&
         dtype, [&]<class T>(std::type_identity<T>) { return detail::merge_updates<T>(tensor, places, updates, how); });
   }
   const Tensor dense = updates.dense();
-  const Tensor result = with_width(dtype, [&]<class T>(std::type_identity<T>) {
+  Tensor result = with_width(dtype, [&]<class T>(std::type_identity<T>) {
     return detail::updated<T>(tensor, places, dense, [](T& element, const T& update) { element = update; });
   });
   if (!identical(take(result, places), dense)) return decline("one place has different updates");

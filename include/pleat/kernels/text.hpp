@@ -8,29 +8,6 @@
 
 namespace pleat::kernels {
 
-/// The greatest code point.
-inline constexpr char32_t last_code_point = 0x10ffff;
-
-/// The code points of `text`; nothing unless it is valid UTF-8.
-inline std::optional<std::u32string> decode_utf8(std::string_view text) {
-  constexpr std::array<char32_t, 5> least_of_length{0, 0, 0x80, 0x800, 0x10000};
-  std::u32string decoded;
-  for (std::size_t i = 0; i < text.size();) {
-    const auto lead = static_cast<unsigned char>(text[i++]);
-    const auto ones = to_index(std::countl_one(lead));
-    if (ones == 1 || ones > 4) return std::nullopt;
-    char32_t point = lead & (0x7fU >> ones);
-    for (std::size_t taken = 1; taken < ones; ++taken) {
-      if (i == text.size() || (text[i] & 0xc0) != 0x80) return std::nullopt;
-      point = (point << 6) | (static_cast<unsigned char>(text[i++]) & 0x3fU);
-    }
-    const bool is_surrogate = point >= 0xd800 && point <= 0xdfff;
-    if (point < least_of_length[ones] || point > last_code_point || is_surrogate) return std::nullopt;
-    decoded.push_back(point);
-  }
-  return decoded;
-}
-
 /// True if `point` is in one of `ranges`, which are pairs of a first and a last code point.
 inline bool in_ranges(std::u32string_view ranges, char32_t point) {
   for (std::size_t i = 0; i < ranges.size(); i += 2) {

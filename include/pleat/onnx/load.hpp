@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pleat/onnx/read_graph.hpp"
+#include "pleat/onnx/to_notes.hpp"
 
 namespace pleat::onnx {
 
@@ -84,6 +85,7 @@ class ModelReader {
                              .domain = std::string(std::get<0>(key).empty() ? "ai.onnx" : std::get<0>(key)),
                              .overload = std::string(std::get<2>(key)),
                              .pure = false,
+                             .pinned = facts_.is_trainable,
                              .opsets = read_opsets(message, wire::function::opset_import),
                              .defaults = Attributes(std::move(defaults)),
                              .origin = wire::add_record(module, wire::Kind::function, message)});
@@ -113,13 +115,13 @@ class ModelReader {
 
 // Runs `action`, and puts `subject` in front of the message of whatever goes wrong.
 template <class Action>
-auto naming_errors(const std::string& subject, Action action) {
+auto naming_errors(const std::string& subject, Action action, std::string_view kind = "model") {
   try {
     return action();
   } catch (const protozero::end_of_buffer_exception&) {
-    fail(subject, ": it is truncated, or is not an ONNX model");
+    fail(subject, ": it is truncated, or is not an ONNX ", kind);
   } catch (const protozero::exception&) {
-    fail(subject, ": it is not an ONNX model, or is damaged");
+    fail(subject, ": it is not an ONNX ", kind, ", or is damaged");
   } catch (const std::runtime_error& error) {
     fail(subject, ": ", error.what());
   }
@@ -127,7 +129,8 @@ auto naming_errors(const std::string& subject, Action action) {
 
 inline Module read_model(Context& context, SharedBytes bytes, const std::filesystem::path& path,
                          const LoadOptions& options) {
-  const auto source = std::make_shared<Source>(std::move(bytes), path);
+  const auto source =
+      std::make_shared<Source>(std::move(bytes), path, [](Module& read) { RecordDescriber(read).run(); });
   Module module(context);
   module.set_source(source);
   ModelReader(module, *source, options).read(source->model().bytes);

@@ -39,6 +39,14 @@ class Message {
     add_header(number, inner.size());
     append(inner);
   }
+  // A StringStringEntryProto.
+  void add_entry(std::uint32_t number, std::string_view key, std::string_view value) {
+    Message entry;
+    entry.add_text(wire::entry::key, key);
+    entry.add_text(wire::entry::value, value);
+    add_message(number, entry);
+  }
+
   void add_elements(std::uint32_t number, const Tensor& tensor) {
     add_header(number, packed_size(tensor.dtype(), tensor.count()));
     append(tensor);
@@ -86,6 +94,12 @@ class Message {
       reference.tensor ? sink(raw_bytes(reference.tensor).bytes) : sink(reference.bytes);
     }
     sink(own.substr(done));
+  }
+
+  std::string bytes() const {
+    std::string all;
+    write([&](std::string_view piece) { all += piece; });
+    return all;
   }
 
  private:

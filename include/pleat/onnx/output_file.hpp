@@ -7,6 +7,7 @@
 #include <random>
 
 #include "pleat/onnx/message.hpp"
+#include "pleat/support/function_ref.hpp"
 
 namespace pleat::onnx::detail {
 
@@ -22,7 +23,15 @@ class OutputFile {
     if (!temporary_.empty()) std::filesystem::remove(temporary_, ignored);
   }
 
+  using Sink = FunctionRef<void(std::string_view)>;
+
   void write(const Message& content) {
+    write([&](Sink sink) { content.write(sink); });
+  }
+
+  // `produce(Sink)` passes all the bytes to the sink.
+  template <std::invocable<Sink> Produce>
+  void write(Produce produce) {
     namespace fs = std::filesystem;
     std::error_code ignored;
     const fs::file_status old = fs::status(target_, ignored);
@@ -36,7 +45,7 @@ class OutputFile {
     if (!in_place) temporary_ = path;
     if (fs::is_regular_file(old)) fs::permissions(path, old.permissions(), ignored);
     check(std::setvbuf(file.get(), buffer.data(), _IOFBF, buffer.size()) == 0);
-    content.write([&](std::string_view bytes) {
+    produce([&](std::string_view bytes) {
       check(bytes.empty() || std::fwrite(bytes.data(), 1, bytes.size(), file.get()) == bytes.size());
     });
     check(std::fclose(file.release()) == 0);

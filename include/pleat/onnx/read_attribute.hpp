@@ -23,6 +23,14 @@ inline std::uint32_t value_field(std::string_view message) {
   return declared > 0 && declared < a::graphs ? static_cast<std::uint32_t>(declared) + 1 : 0;
 }
 
+inline std::string_view declared_kind(std::string_view message) {
+  std::size_t kind = 0;
+  wire::for_each(message, [&](const wire::Field& field) {
+    if (field.is_integer(wire::attribute::type)) kind = to_index(field.integer);
+  });
+  return kind < wire::attribute::kind_names.size() ? wire::attribute::kind_names[kind] : "";
+}
+
 // `read_graph(std::string_view graph, OriginId attribute)` makes a region; null leaves graphs opaque.
 using GraphReader = std::function<RegionId(std::string_view, OriginId)>;
 
@@ -57,10 +65,12 @@ inline Attribute read_attribute(Module& module, const TensorReader& tensors, std
       case a::floats: return reals;
       case a::ints: return integers;
       case a::strings: return to<std::vector<std::string>>(parts);
-      case a::tp: return read_type(module.context().types(), last, [](std::string_view) { return Dim(); });
-      case a::ref_attr_name: return AttributeReference{std::string(last)};
+      case a::ref_attr_name: return AttributeReference{std::string(last), std::string(declared_kind(message))};
       default: break;
     }
+    const auto unnamed = [](std::string_view) { return Dim(); };
+    if (const Type type = number == a::tp ? read_type(module.context().types(), last, unnamed) : Type(); !type.is_any())
+      return type;
     if (read_graph && number == a::g) return read_graph(last, origin);
     if (read_graph && number == a::graphs) {
       std::vector<RegionId> regions;

@@ -38,7 +38,8 @@ struct NodeRecord {
   // One run of bytes that holds all the attributes.
   std::string_view attribute_bytes() const {
     if (attributes.empty()) return {};
-    return {attributes.front().data(), attributes.back().data() + attributes.back().size()};
+    return {attributes.front().data(),
+            to_index(attributes.back().data() - attributes.front().data()) + attributes.back().size()};
   }
 
   std::string describe() const {
@@ -103,6 +104,7 @@ inline void add_captures(const NodeRecord& node, std::vector<std::string_view>& 
     const GraphRecord graph = GraphRecord::of_graph(field.bytes);
     HashSet<std::string_view> local;
     std::vector<std::string_view> read;
+    read.reserve(graph.outputs.size() + graph.nodes.size());
     for (const auto& input : graph.inputs) local.insert(input.name);
     for (const auto& output : graph.outputs) read.push_back(output.name);
     for (const std::string_view tensor : graph.initializers) local.insert(wire::find(tensor, wire::tensor::name));

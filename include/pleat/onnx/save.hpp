@@ -28,7 +28,7 @@ struct Saved {
 /// The bytes that a module took in the files it was read from, external data included; 0 if it was not read.
 inline std::int64_t source_bytes(const Module& module) {
   const detail::Source* source = detail::Source::of(module);
-  return source != nullptr ? source->total_bytes() : 0;
+  return source != nullptr && source->is_file() ? source->total_bytes() : 0;
 }
 
 namespace detail {
@@ -60,6 +60,15 @@ inline EncodedModel encode(const Module& module, const SaveOptions& options, Pla
   return lean.size() <= allowed ? std::move(lean) : std::move(complete);
 }
 
+// Runs `action(const Module&)` on `module`, or on a copy with records if it was not read from a model.
+template <class Action>
+auto with_records(const Module& module, Action action) {
+  if (Source::of(module) != nullptr) return action(module);
+  Module copy = module;
+  RecordMaker(copy, main_function(copy)).run();
+  return action(copy);
+}
+
 inline bool has_content(const std::filesystem::path& path, const Message& content) {
   const Result<SharedBytes> file = map_file(path);
   if (!file || std::ssize(file->bytes) != content.size()) return false;
@@ -77,7 +86,7 @@ inline Saved write_files(const Module& module, const std::filesystem::path& path
   const auto data_name = [&](int number) {
     return str(path.filename().string(), number > 0 ? str(".", number) : "", ".data");
   };
-  const bool had_data = Source::of(module) != nullptr && Source::of(module)->has_external_data();
+  const bool had_data = Source::of(module)->has_external_data();
   Placement placement = had_data ? Placement::as_read : Placement::embedded;
   EncodedModel encoded = encode(module, options, placement, data_name(0));
   if (encoded.model.size() > options.max_model_bytes)
@@ -111,18 +120,19 @@ inline Saved write_files(const Module& module, const std::filesystem::path& path
 /// appears whole or not at all, and may be the one that the module was read from. Weights that were external go to
 /// `PATH.data`, or to `PATH.1.data` and so on if that exists with other content.
 inline Saved save(const Module& module, const std::filesystem::path& path, const SaveOptions& options = {}) {
-  return detail::naming_errors(str("cannot write ", escaped(path.string())),
-                               [&] { return detail::write_files(module, path, options); });
+  return detail::naming_errors(str("cannot write ", escaped(path.string())), [&] {
+    return detail::with_records(module, [&](const Module& ready) { return detail::write_files(ready, path, options); });
+  });
 }
 
 /// The bytes of the model's file, with all weights inside.
 inline std::string serialize(const Module& module, const SaveOptions& options = {}) {
   return detail::naming_errors("cannot write the model", [&] {
-    const detail::EncodedModel encoded = detail::encode(module, options, detail::Placement::embedded, "");
-    if (encoded.size() > options.max_model_bytes) fail("it is too large for one file");
-    std::string bytes;
-    encoded.model.write([&](std::string_view piece) { bytes += piece; });
-    return bytes;
+    return detail::with_records(module, [&](const Module& ready) {
+      const detail::EncodedModel encoded = detail::encode(ready, options, detail::Placement::embedded, "");
+      if (encoded.size() > options.max_model_bytes) fail("it is too large for one file");
+      return encoded.model.bytes();
+    });
   });
 }
 

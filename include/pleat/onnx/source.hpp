@@ -36,7 +36,10 @@ inline bool is_lfs_pointer(std::string_view bytes) { return bytes.starts_with("v
 class Source : public SourceFile {
  public:
   // `path` is empty for a model that was given as bytes.
-  Source(SharedBytes model, std::filesystem::path path) : model_(std::move(model)), path_(std::move(path)) {}
+  Source(SharedBytes model, std::filesystem::path path, void (*describer)(Module&))
+      : model_(std::move(model)), path_(std::move(path)), describer_(describer) {}
+
+  void describe(Module& module) const override { describer_(module); }
 
   std::string_view format() const override { return "onnx"; }
 
@@ -46,6 +49,8 @@ class Source : public SourceFile {
   }
 
   const SharedBytes& model() const { return model_; }
+  // False if its records were made from notes.
+  bool is_file() const { return describer_ != nullptr; }
   bool has_external_data() const { return !files_.empty(); }
   std::int64_t total_bytes() const {
     std::int64_t total = std::ssize(model_.bytes);
@@ -116,15 +121,14 @@ class Source : public SourceFile {
     std::error_code error;
     const fs::path target = fs::canonical(folder / relative, error);
     if (error) return decline(error.message());
-    const auto is_inside = [&](const fs::path& root) {
-      return std::mismatch(root.begin(), root.end(), target.begin(), target.end()).first == root.end();
-    };
+    const auto is_inside = [&](const fs::path& root) { return std::ranges::mismatch(root, target).in1 == root.end(); };
     if (!is_inside(folder) && !is_inside(fs::canonical(path_).parent_path())) refuse();
     return map_file(target);
   }
 
   SharedBytes model_;
   std::filesystem::path path_;
+  void (*describer_)(Module&);
   std::map<std::string_view, Result<SharedBytes>> files_;
   HashMap<const void*, std::string_view> opened_;
 };

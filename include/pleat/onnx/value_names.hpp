@@ -40,6 +40,9 @@ inline std::string_view node_record(const Module& module, NodeId id) {
   return wire::record_of(module, module[id].origin, wire::Kind::node).value_or("");
 }
 
+// A record that was made from notes names no operator.
+inline bool is_from_notes(std::string_view node) { return wire::find(node, wire::node::op_type).empty(); }
+
 class ValueNames {
  public:
   // A result of a region. It needs a copy if its name is not that of its value, or the value is from outside.
@@ -120,7 +123,7 @@ class ValueNames {
 
   // The number of outputs is part of a node's meaning. One that was omitted stays so.
   void name_unread_outputs(NodeId id) {
-    const bool was_read = module_[id].provenance != Provenance::created;
+    const bool was_read = module_[id].provenance != Provenance::created || is_from_notes(node_record(module_, id));
     const Names old = was_read ? NodeRecord(node_record(module_, id)).outputs : Names();
     for (std::size_t i = 0; i < output_count(module_, id); ++i) {
       std::string_view& name = names_[first_slot_.get(id) + i];

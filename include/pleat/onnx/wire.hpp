@@ -9,45 +9,55 @@ namespace pleat::onnx::wire {
 
 // Field numbers, from onnx.proto.
 namespace model {
-enum : std::uint32_t {
+enum : std::uint8_t {
   ir_version = 1,
   producer_name = 2,
+  producer_version = 3,
+  domain = 4,
+  model_version = 5,
+  doc_string = 6,
   graph = 7,
   opset_import = 8,
+  metadata_props = 14,
   training_info = 20,
   functions = 25
 };
 }
 namespace opset {
-enum : std::uint32_t { domain = 1, version = 2 };
+enum : std::uint8_t { domain = 1, version = 2 };
 }
 namespace graph {
-enum : std::uint32_t {
+enum : std::uint8_t {
   node = 1,
   name = 2,
   initializer = 5,
+  doc_string = 10,
   input = 11,
   output = 12,
   value_info = 13,
   quantization_annotation = 14,
   sparse_initializer = 15,
+  metadata_props = 16,
 };
 }
 namespace function {
-enum : std::uint32_t {
+enum : std::uint8_t {
   name = 1,
   input = 4,
   output = 5,
+  attribute = 6,
   node = 7,
+  doc_string = 8,
   opset_import = 9,
   domain = 10,
   attribute_proto = 11,
   value_info = 12,
   overload = 13,
+  metadata_props = 14,
 };
 }
 namespace node {
-enum : std::uint32_t {
+enum : std::uint8_t {
   input = 1,
   output = 2,
   name = 3,
@@ -61,7 +71,7 @@ enum : std::uint32_t {
 };
 }
 namespace attribute {
-enum : std::uint32_t {
+enum : std::uint8_t {
   name = 1,
   f = 2,
   i = 3,
@@ -81,9 +91,13 @@ enum : std::uint32_t {
 };
 // For the first ten kinds, the number of the value's field is that of its `AttributeType` plus one.
 inline constexpr std::int64_t type_proto_kind = 13;
+// The names that references have for each `AttributeType`.
+inline constexpr std::array<std::string_view, 15> kind_names{"",        "float",  "int",     "string",  "tensor",
+                                                             "region",  "floats", "ints",    "strings", "tensors",
+                                                             "regions", "sparse", "sparses", "type",    "types"};
 }  // namespace attribute
 namespace tensor {
-enum : std::uint32_t {
+enum : std::uint8_t {
   dims = 1,
   data_type = 2,
   segment = 3,
@@ -102,23 +116,24 @@ enum : std::uint32_t {
 };
 }
 namespace sparse {
-enum : std::uint32_t { values = 1, indices = 2, dims = 3 };
+enum : std::uint8_t { values = 1, indices = 2, dims = 3 };
 }
 namespace value_info {
-enum : std::uint32_t { name = 1, type = 2 };
+enum : std::uint8_t { name = 1, type = 2, doc_string = 3, metadata_props = 4 };
 }
 namespace type {
-enum : std::uint32_t { tensor = 1, sequence = 4, optional = 9 };
+enum : std::uint8_t { tensor = 1, sequence = 4, optional = 9 };
 // Within each of those, within a shape, and within a dimension.
-enum : std::uint32_t { element = 1, shape = 2, dim = 1, dim_value = 1, dim_param = 2 };
+enum : std::uint8_t { element = 1, shape = 2, dim = 1, dim_value = 1, dim_param = 2 };
 }  // namespace type
 namespace entry {
-enum : std::uint32_t { key = 1, value = 2 };
+enum : std::uint8_t { key = 1, value = 2 };
 }
 
 /// The sorts of `Record` that an ONNX file has.
-enum class Kind : std::uint32_t {
+enum class Kind : std::uint8_t {
   other,
+  model,
   graph,
   function,
   node,

@@ -38,10 +38,20 @@ void write_attribute(Message& out, std::uint32_t number, const Module& module, c
       [&](const std::vector<float>& reals) { each(a::floats, reals, &Message::add_float); },
       [&](const std::vector<std::string>& texts) { each(a::strings, texts, &Message::add_text); },
       [&](const std::vector<RegionId>& regions) { each(a::graphs, regions, add_graph); },
-      [&](const auto&) { fail("the attribute ", in_quotes(attribute.name), " can be written only as it was read"); });
+      [&](const AttributeReference& reference) {
+        const auto* found = std::ranges::find(a::kind_names, reference.kind);
+        if (found == a::kind_names.end() || reference.kind.empty()) {
+          fail("the reference to ", in_quotes(reference.name), " needs a kind, such as float or ints");
+        }
+        message.add_integer(a::type, found - a::kind_names.begin());
+        message.add_text(a::ref_attr_name, reference.name);
+      },
+      [&](const OpaqueAttribute& opaque) {
+        message.copy(opaque.bytes, [](std::uint32_t kept) { return kept != a::name; });
+      });
   if (record) {
     message.copy(*record, [&](std::uint32_t kept) { return kept != a::name && kept != field; });
-  } else {
+  } else if (field != 0) {
     message.add_integer(a::type, field == a::tp ? a::type_proto_kind : field - 1);
   }
   out.add_message(number, message);

@@ -1,6 +1,7 @@
 // The regions of one function to GraphProtos, or to the body of a FunctionProto.
 #pragma once
 
+#include "pleat/onnx/from_notes.hpp"
 #include "pleat/onnx/value_names.hpp"
 #include "pleat/onnx/write_attribute.hpp"
 
@@ -40,7 +41,8 @@ class FunctionWriter {
     const auto record = wire::record_of(module_, module_[region].origin, wire::Kind::graph);
     Message out;
     write_nodes(out, g::node, region, nodes, outputs);
-    if (!record) out.add_text(g::name, module_[module_[region].function].name);
+    if (!record || (!Source::of(module_)->is_file() && wire::find(*record, g::name).empty()))
+      out.add_text(g::name, module_[module_[region].function].name);
     out.copy(record.value_or(""), [](std::uint32_t n) { return n > g::node && n < g::initializer; });
     write_initializers(out, nodes, wire::Kind::tensor);
     out.copy(record.value_or(""), [](std::uint32_t n) { return n > g::initializer && n < g::input; });
@@ -93,7 +95,7 @@ class FunctionWriter {
       return true;
     };
     NodeIds written;
-    std::copy_if(nodes.begin(), nodes.end(), std::back_inserter(written), is_written);
+    std::ranges::copy_if(nodes, std::back_inserter(written), is_written);
     const auto is_original = [&](NodeId id) { return module_[id].provenance == Provenance::original; };
     if (!std::ranges::all_of(written, is_original)) {
       for (const NodeId id : written) {
@@ -139,7 +141,8 @@ class FunctionWriter {
     };
     wire::for_each(record, [&](const wire::Field& field) {
       if (field.number == n::attribute) return write_attributes_once();
-      const bool is_note = field.number == n::doc_string || field.number == n::metadata_props;
+      const bool is_note = field.number == n::doc_string || field.number == n::metadata_props ||
+                           (field.number > n::metadata_props && is_from_notes(record));
       const bool is_rewritten = field.number <= (node.provenance == Provenance::original ? n::output : n::name);
       if (is_new ? is_note : !is_rewritten) out.append(field.encoded);
     });
@@ -152,12 +155,15 @@ class FunctionWriter {
       if (!domain.empty()) out.add_text(wire::node::domain, domain);
       if (!overload.empty()) out.add_text(wire::node::overload, overload);
     };
-    if (const auto* call = module_[id].as<Call>()) return add(call->op->domain, call->op->name, "");
+    if (const auto* call = module_[id].as<Call>()) {
+      if (call->op->definition != nullptr && call->op->domain == "pleat") fail("ONNX has no operator like ", *call->op);
+      return add(call->op->domain, call->op->name, "");
+    }
     if (module_[id].as<Apply>() == nullptr) return add("", module_[id].as<If>() != nullptr ? "If" : "Constant", "");
     const auto* global = module_[module_.operand(id, 0)].as<Global>();
     if (global == nullptr) fail("ONNX cannot call a function value, as ", in_quotes(module_[id].name), " does");
     const Function& callee = module_[global->function];
-    add(callee.domain, callee.name, callee.overload);
+    add(domain_in_file(callee), callee.name, callee.overload);
   }
 
   void write_attributes(Message& out, NodeId id) {
@@ -202,7 +208,7 @@ class FunctionWriter {
 
   void write_initializers(Message& out, Span<NodeId> nodes, wire::Kind kind) {
     NodeIds weights;
-    std::copy_if(nodes.begin(), nodes.end(), std::back_inserter(weights), [&](NodeId id) {
+    std::ranges::copy_if(nodes, std::back_inserter(weights), [&](NodeId id) {
       const auto [value, record] = weight_of(id);
       return value && wire::record_of(module_, record, wire::Kind::sparse).has_value() == (kind == wire::Kind::sparse);
     });
@@ -242,11 +248,19 @@ class FunctionWriter {
     out.add_message(wire::graph::sparse_initializer, sparse);
   }
 
-  // A declared input or output is written as it was read.
+  // A declared input or output is written as it was read, unless an input's shape has been changed since.
   void write_boundary(Message& out, std::uint32_t number, std::string_view name, std::optional<std::string_view> record,
                       NodeId value) {
-    const Type type = record ? Type() : style_.types.expressible(module_[value].type);
-    style_.types.add_value_info(out, number, name, record.value_or(""), type);
+    const Type type = style_.types.expressible(module_[value].type);
+    bool is_declared = false;
+    wire::for_each(record.value_or(""),
+                   [&](const wire::Field& field) { is_declared |= field.number == wire::value_info::type; });
+    const bool is_changed = is_declared && number == wire::graph::input && module_[value].as<Parameter>() &&
+                            type.has_rank() && style_.types.declared(*record) != type;
+    // Only a record that was made from notes lacks a name.
+    const bool is_left_open = record && !is_declared && !wire::find(*record, wire::value_info::name).empty();
+    style_.types.add_value_info(out, number, name, record.value_or(""),
+                                (is_declared && !is_changed) || is_left_open ? Type() : type);
   }
 
   void write_inputs(Message& out, Span<NodeId> nodes) {
@@ -254,7 +268,7 @@ class FunctionWriter {
       return module_[id].as<Parameter>() ? module_[id].origin : module_[id].declaration;
     };
     NodeIds inputs;
-    std::copy_if(nodes.begin(), nodes.end(), std::back_inserter(inputs), [&](NodeId id) {
+    std::ranges::copy_if(nodes, std::back_inserter(inputs), [&](NodeId id) {
       return module_[id].as<Parameter>() != nullptr || (style_.ir_version < 4 && is_initializer(id));
     });
     for (const NodeId id : style_.ir_version < 4 ? in_file_order(inputs, origin_of) : inputs) {
@@ -276,7 +290,7 @@ class FunctionWriter {
   void write_value_infos(Message& out, std::uint32_t number, Span<NodeId> nodes) {
     const Annotation annotation = in_main_ ? style_.annotation : Annotation::as_declared;
     NodeIds values;
-    std::copy_if(nodes.begin(), nodes.end(), std::back_inserter(values), [&](NodeId id) {
+    std::ranges::copy_if(nodes, std::back_inserter(values), [&](NodeId id) {
       const Node& node = module_[id];
       const bool computed = !node.as<Parameter>() && !node.as<pleat::Constant>() && !module_.is_returned(id);
       if (!names_.is_value(id) || (!node.declaration && (annotation != Annotation::complete || !computed)))

@@ -22,17 +22,13 @@ class ModelWriter {
   ModelWriter(const Module& module, TensorWriter& tensors, Annotation annotation, bool keeps_constant_nodes)
       : module_(module),
         main_(main_function(module)),
-        record_(Source::of(module) != nullptr ? Source::of(module)->model().bytes : ""),
+        record_(Source::of(module)->model().bytes),
         types_(module, main_),
         style_{module, tensors, types_, ir_version(), annotation, keeps_constant_nodes} {}
 
   Message write() {
     namespace m = wire::model;
     Message out;
-    if (record_.empty()) {
-      out.add_integer(m::ir_version, style_.ir_version);
-      out.add_text(m::producer_name, "pleat");
-    }
     out.copy(record_, [](std::uint32_t number) { return number < m::graph; });
     out.add_message(m::graph, FunctionWriter(style_, main_).write_graph(module_[main_].body));
     // The model imports whatever its functions do, and their own domains.
@@ -42,7 +38,7 @@ class ModelWriter {
       const auto record = wire::record_of(module_, module_[id].origin, wire::Kind::function);
       const std::size_t read = record ? read_opsets(*record, wire::function::opset_import).size() : 0;
       imports.insert(imports.end(), module_[id].opsets.begin() + to_signed(read), module_[id].opsets.end());
-      if (!record) imports.push_back({module_[id].domain, 1});
+      if (!record) imports.push_back({std::string(domain_in_file(module_[id])), 1});
     }
     write_opsets(out, m::opset_import, record_, imports);
     wire::for_each(record_, [&](const wire::Field& field) {
@@ -60,10 +56,8 @@ class ModelWriter {
   std::int64_t copies() const { return style_.copies; }
 
  private:
-  // For a module that was not read: the first IR version that has local functions and its opset's element types.
   std::int64_t ir_version() const {
-    std::int64_t version = 8;
-    for (const int first_opset : {19, 21, 23, 24, 25}) version += module_[main_].opset("") >= first_opset ? 1 : 0;
+    std::int64_t version = 0;
     wire::for_each(record_, [&](const wire::Field& field) {
       if (field.is_integer(wire::model::ir_version)) version = field.integer;
     });
@@ -93,7 +87,7 @@ class ModelWriter {
     out.add_text(f::name, function.name);
     FunctionWriter(style_, id).write_body(function.body, out, value_infos);
     write_opsets(out, f::opset_import, record, function.opsets);
-    if (record.empty()) out.add_text(f::domain, function.domain);
+    if (record.empty()) out.add_text(f::domain, domain_in_file(function));
     if (record.empty() && !function.overload.empty()) out.add_text(f::overload, function.overload);
     for (const Attribute& attribute : function.defaults.items()) {
       write_attribute(out, f::attribute_proto, module_, attribute, style_.tensors, types_,

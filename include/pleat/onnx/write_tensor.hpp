@@ -88,15 +88,9 @@ class TensorWriter {
   void move_out(Message& out, const Data& data, std::int64_t size) {
     // Runtimes map large tensors, which takes whole pages.
     data_.align(size >= (1 << 20) ? 4096 : 16);
-    const auto add_entry = [&](std::string_view key, const std::string& value) {
-      Message entry;
-      entry.add_text(wire::entry::key, key);
-      entry.add_text(wire::entry::value, value);
-      out.add_message(wire::tensor::external_data, entry);
-    };
-    add_entry("location", location_);
-    add_entry("offset", str(data_.size()));
-    add_entry("length", str(size));
+    out.add_entry(wire::tensor::external_data, "location", location_);
+    out.add_entry(wire::tensor::external_data, "offset", str(data_.size()));
+    out.add_entry(wire::tensor::external_data, "length", str(size));
     out.add_integer(wire::tensor::data_location, 1);
     data_.append(data);
     uses_data_file_ = true;

@@ -7,10 +7,38 @@
 
 namespace pleat::onnx::detail {
 
+// A TypeProto, with each dim that is neither a literal nor a symbol unknown.
+inline Message encode_type(Type type) {
+  Message inner;
+  std::uint32_t number = wire::type::tensor;
+  if (const auto* sequence = type.as<SequenceType>()) {
+    number = wire::type::sequence;
+    inner.add_message(wire::type::element, encode_type(sequence->element));
+  } else if (const auto* optional = type.as<OptionalType>()) {
+    number = wire::type::optional;
+    inner.add_message(wire::type::element, encode_type(optional->element));
+  } else {
+    inner.add_integer(wire::type::element, static_cast<std::int64_t>(type.dtype()));
+    Message shape;
+    for (const Dim dim : type.dims()) {
+      Message dimension;
+      if (dim.literal()) dimension.add_integer(wire::type::dim_value, dim.offset());
+      if (dim.symbol() != nullptr) dimension.add_text(wire::type::dim_param, dim.symbol()->name);
+      shape.add_message(wire::type::dim, dimension);
+    }
+    if (type.has_rank()) inner.add_message(wire::type::shape, shape);
+  }
+  Message out;
+  out.add_message(number, inner);
+  return out;
+}
+
 class TypeWriter {
  public:
   // The symbols of `main`'s parameters are the only ones whose names mean something in a file.
   TypeWriter(const Module& module, FunctionId main) : types_(module.context().types()) {
+    if (!main) return;
+    bound_sizes_.insert(module[main].bound_sizes.begin(), module[main].bound_sizes.end());
     for (const NodeId parameter : module.parameters(module[main].body)) {
       for_each_symbol(module[parameter].type, [&](const Atom& symbol) {
         if (!symbol.name.empty()) symbols_.emplace(symbol.name, symbol.alone);
@@ -45,22 +73,13 @@ class TypeWriter {
   // `type` must be expressible.
   const Message& encode(Type type) {
     if (const auto found = encoded_.find(type); found != encoded_.end()) return *found->second;
-    Message inner;
-    std::uint32_t number = wire::type::tensor;
-    if (const auto* sequence = type.as<SequenceType>()) {
-      number = wire::type::sequence;
-      inner.add_message(wire::type::element, encode(sequence->element));
-    } else if (const auto* optional = type.as<OptionalType>()) {
-      number = wire::type::optional;
-      inner.add_message(wire::type::element, encode(optional->element));
-    } else {
-      inner.add_integer(wire::type::element, static_cast<std::int64_t>(type.dtype()));
-      if (type.has_rank()) inner.add_message(wire::type::shape, encode_shape(type.dims()));
-    }
-    Message& out = messages_.emplace_back();
-    out.add_message(number, inner);
-    encoded_[type] = &out;
-    return out;
+    return *(encoded_[type] = &messages_.emplace_back(encode_type(type)));
+  }
+
+  // A TypeProto with each dim whose name has been bound replaced by its size.
+  std::string with_bound_sizes(std::string_view type) const {
+    using wire::type::dim, wire::type::shape, wire::type::tensor;
+    return bound_sizes_.empty() ? std::string(type) : with_bound_sizes(type, {tensor, shape, dim}).bytes();
   }
 
   // Adds a ValueInfoProto: `record` under `name`, with `type` in place of its own unless that is Any.
@@ -68,14 +87,18 @@ class TypeWriter {
     scratch_.clear();
     scratch_.add_text(wire::value_info::name, name);
     if (!type.is_any()) scratch_.add_message(wire::value_info::type, encode(type));
-    scratch_.copy(record, [&](std::uint32_t field) {
-      return field != wire::value_info::name && (field != wire::value_info::type || type.is_any());
+    wire::for_each(record, [&](const wire::Field& field) {
+      if (field.number == wire::value_info::name || (field.number == wire::value_info::type && !type.is_any())) return;
+      const bool may_change = field.number == wire::value_info::type && !bound_sizes_.empty();
+      may_change ? scratch_.add_text(field.number, with_bound_sizes(field.bytes)) : scratch_.append(field.encoded);
     });
     out.add_message(number, scratch_);
   }
 
  private:
-  Dim named(std::string_view name) const { return symbols_.contains(name) ? symbols_.at(name) : Dim(); }
+  Dim named(std::string_view name) const {
+    return symbols_.contains(name) ? symbols_.at(name) : bound_sizes_.contains(name) ? bound_sizes_.at(name) : Dim();
+  }
 
   template <class Wrapper>
   Type wrapped(const Wrapper& wrapper) {
@@ -83,19 +106,24 @@ class TypeWriter {
     return element.is_any() ? Type() : types_.get(Wrapper{element});
   }
 
-  static Message encode_shape(Span<Dim> dims) {
-    Message shape;
-    for (const Dim dim : dims) {
-      Message dimension;
-      if (dim.literal()) dimension.add_integer(wire::type::dim_value, dim.offset());
-      if (dim.symbol() != nullptr) dimension.add_text(wire::type::dim_param, dim.symbol()->name);
-      shape.add_message(wire::type::dim, dimension);
-    }
-    return shape;
+  // `path` holds the numbers of the fields that lead from `message` to a dim.
+  Message with_bound_sizes(std::string_view message, Span<std::uint32_t> path) const {
+    Message out;
+    wire::for_each(message, [&](const wire::Field& field) {
+      if (!path.empty() && field.is_message(path.front())) {
+        out.add_message(field.number, with_bound_sizes(field.bytes, path.subspan(1)));
+      } else if (path.empty() && field.is_message(wire::type::dim_param) && bound_sizes_.contains(field.bytes)) {
+        out.add_integer(wire::type::dim_value, bound_sizes_.at(field.bytes));
+      } else {
+        out.append(field.encoded);
+      }
+    });
+    return out;
   }
 
   TypeTable& types_;
   HashMap<std::string_view, Dim> symbols_;
+  HashMap<std::string_view, std::int64_t> bound_sizes_;
   HashMap<Type, Type> expressible_;
   HashMap<std::string_view, Type> declared_;
   HashMap<Type, const Message*> encoded_;

@@ -18,7 +18,7 @@ inline std::optional<Ints> wrap_axes(Span<std::int64_t> axes, std::size_t rank) 
   Ints wrapped;
   for (const std::int64_t axis : axes) {
     const auto position = wrap_index(axis, rank);
-    if (!position || std::find(wrapped.begin(), wrapped.end(), to_signed(*position)) != wrapped.end()) {
+    if (!position || std::ranges::find(wrapped, to_signed(*position)) != wrapped.end()) {
       return std::nullopt;
     }
     wrapped.push_back(to_signed(*position));

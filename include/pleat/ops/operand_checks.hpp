@@ -11,7 +11,7 @@ constexpr bool is_flag(std::int64_t value) { return value == 0 || value == 1; }
 /// The case of `Enum` that `name` stands for, given the names of all its cases in order.
 template <class Enum>
 std::optional<Enum> named_case(std::string_view name, Span<std::string_view> names) {
-  const auto found = std::find(names.begin(), names.end(), name);
+  const auto found = std::ranges::find(names, name);
   return found != names.end() ? std::optional(static_cast<Enum>(found - names.begin())) : std::nullopt;
 }
 

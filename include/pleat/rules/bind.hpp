@@ -25,6 +25,9 @@ inline void substitute(Rewriter& rewriter, FunctionId function, Span<std::pair<N
     }
   });
   Function& edited = rewriter.edit_function(function);
+  for (const auto& [symbol, value] : symbols.dims) {
+    if (!symbol->name.empty() && value.literal()) edited.bound_sizes.emplace_back(symbol->name, value.offset());
+  }
   const auto run_time = to_signed(std::min(edited.num_input.value_or(0), parameters.size()));
   for (const auto& [from, to] : variables) {
     if (!is_chained) rewriter.replace(from, to);
@@ -118,6 +121,7 @@ auto only_one_named(std::string_view kind, std::string_view name, const List& ca
   if (matches > 1) fail("more than one ", kind, " is called ", in_quotes(name));
   if (matches == 1) return *std::ranges::find(candidates, name, name_of);
   std::vector<std::string> names;
+  names.reserve(candidates.size());
   for (const auto& candidate : candidates) names.emplace_back(name_of(candidate));
   fail_unknown(kind, name, names);
 }

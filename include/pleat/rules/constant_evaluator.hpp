@@ -124,7 +124,7 @@ class ConstantEvaluator {
 
   static Evaluated run(const Module& module, NodeId id, const SmallVector<Tensor>& operands) {
     const Call& call = *module[id].as<Call>();
-    if (const Tensor deferred = defer(module, id, operands)) return deferred;
+    if (Tensor deferred = defer(module, id, operands)) return deferred;
     return module.context().evaluate(*call.op, call.attributes, operands, call.result_count);
   }
 

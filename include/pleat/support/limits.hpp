@@ -24,6 +24,9 @@ inline constexpr std::int64_t deferred_bytes = std::int64_t{1} << 16;
 inline constexpr std::int64_t sequence_length = 4096;
 /// Elements of a known sequence whose insertions and erasures are followed.
 inline constexpr std::int64_t edited_sequence_length = 256;
+/// Results of one call in the text format.
+inline constexpr std::size_t results = std::size_t{1} << 17;
+
 /// Nodes that inlining may add to a module.
 inline constexpr std::int64_t inlined_nodes = std::int64_t{1} << 22;
 /// Calls that the interpreter has open at once.

@@ -70,7 +70,7 @@ class SmallVector {
   void push_back(T item) {
     const std::size_t size = size_;
     if (size == capacity_) grow(size + 1);
-    new (data_ + size) T(std::move(item));
+    std::construct_at(data_ + size, std::move(item));
     size_ = size + 1;
   }
   template <class... Arguments>
@@ -126,7 +126,7 @@ class SmallVector {
     const std::size_t capacity = std::max(count, 2 * capacity_);
     const std::size_t size = size_;
     T* const moved = std::allocator<T>().allocate(capacity);
-    for (std::size_t i = 0; i < size; ++i) new (moved + i) T(std::move(data_[i]));
+    for (std::size_t i = 0; i < size; ++i) std::construct_at(moved + i, std::move(data_[i]));
     release();
     data_ = moved;
     size_ = size;
@@ -146,14 +146,15 @@ class SmallVector {
       size_ = std::exchange(other.size_, 0);
       capacity_ = std::exchange(other.capacity_, Inline);
     } else {
-      for (T& item : other) new (data_ + size_++) T(std::move(item));
+      for (T& item : other) std::construct_at(data_ + size_++, std::move(item));
       other.clear();
     }
   }
 
   T* inline_items() { return reinterpret_cast<T*>(&buffer_); }
 
-  alignas(T) std::array<std::byte, Inline * sizeof(T)> buffer_;
+  alignas(
+      T) std::array<std::byte, Inline * sizeof(T)> buffer_;  // NOLINT(bugprone-sizeof-expression): T may be a pointer
   T* data_ = inline_items();
   std::size_t size_ = 0;
   std::size_t capacity_ = Inline;

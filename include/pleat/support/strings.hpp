@@ -8,6 +8,8 @@
 #include <string_view>
 #include <type_traits>
 
+#include "pleat/support/utf8.hpp"
+
 namespace pleat {
 namespace detail {
 
@@ -75,18 +77,18 @@ std::string joined(const Range& items, std::string_view separator = ",") {
   return joined(items, separator, [](const auto& item) { return item; });
 }
 
-/// Escapes backslashes, double quotes and control characters, so that users' text stays on one line and inert.
+/// Escapes backslashes, double quotes, control characters and bytes that are not UTF-8, so that users' text stays on
+/// one line and inert.
 inline std::string escaped(std::string_view text) {
   constexpr std::string_view hex = "0123456789abcdef";
   std::string out;
-  for (const char c : text) {
-    const auto code = static_cast<unsigned char>(c);
-    if (code < 0x20 || code == 0x7f) {
-      out += {'\\', 'x', hex[code >> 4U], hex[code & 15U]};
-    } else {
-      if (c == '"' || c == '\\') out += '\\';
-      out += c;
-    }
+  while (!text.empty()) {
+    const auto [point, size] = first_character(text);
+    const bool is_shown = size > 0 && !is_control(point);
+    const auto code = static_cast<unsigned char>(text.front());
+    if (point == '"' || point == '\\') out += '\\';
+    is_shown ? out += text.substr(0, size) : out += {'\\', 'x', hex[code >> 4U], hex[code & 15U]};
+    text.remove_prefix(is_shown ? size : 1);
   }
   return out;
 }

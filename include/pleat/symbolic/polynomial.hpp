@@ -12,8 +12,7 @@ inline bool atom_precedes(const Atom* a, const Atom* b) { return a->serial < b->
 
 inline bool term_precedes(const Term& a, const Term& b) {
   if (a.factors.size() != b.factors.size()) return a.factors.size() > b.factors.size();
-  return std::lexicographical_compare(a.factors.begin(), a.factors.end(), b.factors.begin(), b.factors.end(),
-                                      atom_precedes);
+  return std::ranges::lexicographical_compare(a.factors, b.factors, atom_precedes);
 }
 
 // All terms of a known dim; the constant one has no factors.
@@ -27,7 +26,7 @@ inline Terms terms_of(Dim dim) {
 inline DimTable& table_of(Dim a, Dim b = {}) { return *(a.polynomial() != nullptr ? a : b).polynomial()->table; }
 
 inline Dim normalized(DimTable& table, Terms terms) {
-  std::sort(terms.begin(), terms.end(), term_precedes);
+  std::ranges::sort(terms, term_precedes);
   Terms merged;
   for (const Term& term : terms) {
     if (merged.empty() || merged.back().factors != term.factors) {
@@ -82,8 +81,7 @@ inline Dim operator*(Dim a, Dim b) {
       const auto coefficient = checked_multiply(x.coefficient, y.coefficient);
       if (!coefficient) return {};
       Term& term = terms.emplace_back(Term{*coefficient, {}});
-      std::merge(x.factors.begin(), x.factors.end(), y.factors.begin(), y.factors.end(),
-                 std::back_inserter(term.factors), detail::atom_precedes);
+      std::ranges::merge(x.factors, y.factors, std::back_inserter(term.factors), detail::atom_precedes);
     }
   }
   return detail::normalized(detail::table_of(a, b), std::move(terms));
@@ -107,8 +105,7 @@ inline Dim exact_quotient(Dim a, Dim b) {
     if (a == 0) return quotient;
     const Term lead = detail::terms_of(a).front();
     Term part{0, {}};
-    std::set_difference(lead.factors.begin(), lead.factors.end(), divisor.factors.begin(), divisor.factors.end(),
-                        std::back_inserter(part.factors), detail::atom_precedes);
+    std::ranges::set_difference(lead.factors, divisor.factors, std::back_inserter(part.factors), detail::atom_precedes);
     if (part.factors.size() + divisor.factors.size() != lead.factors.size()) break;
     if (lead.coefficient == INT64_MIN || lead.coefficient % divisor.coefficient != 0) break;
     part.coefficient = lead.coefficient / divisor.coefficient;

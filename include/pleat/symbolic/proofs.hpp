@@ -51,7 +51,7 @@ inline bool provably_less(Dim a, Dim b) { return a.bounds().high < b.bounds().lo
 inline bool provably_different(Dim a, Dim b) { return !(a == b) && (provably_less(a, b) || provably_less(b, a)); }
 
 /// True if the lists have the same length and each pair is proved equal.
-inline bool provably_equal(Span<Dim> a, Span<Dim> b) { return std::equal(a.begin(), a.end(), b.begin(), b.end()); }
+inline bool provably_equal(Span<Dim> a, Span<Dim> b) { return std::ranges::equal(a, b, std::equal_to<>()); }
 
 /// True if `b` is zero whenever `a` is.
 inline bool zero_implies_zero(Dim a, Dim b) {

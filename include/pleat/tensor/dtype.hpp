@@ -134,7 +134,7 @@ constexpr std::int64_t packed_size(DType dtype, std::int64_t count) { return (co
 /// The element type that the C++ type `T` holds.
 template <class T>
 inline constexpr DType dtype_of = [] {
-  if constexpr (std::is_same_v<T, bool>) {
+  if constexpr (std::is_same_v<T, bool>) {  // NOLINT(bugprone-branch-clone): discarded branches look alike
     return DType::boolean;
   } else if constexpr (std::is_integral_v<T>) {
     constexpr std::size_t width = sizeof(T) == 8 ? 3 : sizeof(T) / 2;

@@ -13,7 +13,7 @@ static_assert(std::endian::native == std::endian::little, "pleat maps little-end
 /// values that do not fit.
 inline std::optional<Ints> to_ints(const Tensor& tensor) {
   const DType dtype = tensor.dtype();
-  if (!tensor.is_readable() || !(is_integer(dtype) || dtype == DType::boolean)) return std::nullopt;
+  if (!tensor.is_readable() || (!is_integer(dtype) && dtype != DType::boolean)) return std::nullopt;
   const Tensor dense = tensor.dense();
   const auto read = [&]<class T>(T) {
     if (info(dtype).kind == DTypeKind::signed_integer) return to<Ints>(dense.values<T>());

@@ -117,7 +117,7 @@ struct QuantizeLinear {
     if (detail::quantization_is_unspecified<Delay>(quotient, zero_point, saturate != 0, in.version())) {
       return decline("an element has no specified value in ", dtype);
     }
-    const Tensor result = kernels::quantize<Delay>(quotient, zero_point, saturate != 0);
+    Tensor result = kernels::quantize<Delay>(quotient, zero_point, saturate != 0);
     // The specification divides in the narrow type, and onnxruntime in float.
     if (division != DType::f32 &&
         !identical(result, kernels::quantize<Delay>(divided_in(division), zero_point, saturate != 0))) {
@@ -150,7 +150,7 @@ struct DequantizeLinear {
   template <class Delay = void>
   Evaluated evaluate(const Evaluation& in) const {
     const DType from = in[0].dtype();
-    if (!(detail::is_quantized(from) || from == DType::i32) || kernels::carrier_of(in[1].dtype()) != DType::f32 ||
+    if ((!detail::is_quantized(from) && from != DType::i32) || kernels::carrier_of(in[1].dtype()) != DType::f32 ||
         kernels::carrier_of(in.dtype()) != DType::f32 || info(in.dtype()).bits < 16) {
       return decline("it has no kernel for these element types");
     }

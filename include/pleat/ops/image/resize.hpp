@@ -110,7 +110,7 @@ struct Resize {
     const Result<std::vector<kernels::ResizedAxis>> plan = planned_axes(in, scales, how.alignment);
     if (!plan) return plan.failure();
     for (const kernels::ResizedAxis& axis : *plan) {
-      const double scale = axis.scale<double>();
+      const auto scale = axis.scale<double>();
       const bool is_whole =
           static_cast<double>(axis.from) * axis.numerator == static_cast<double>(axis.to) * axis.denominator;
       const bool by_length = how.alignment == kernels::Alignment::corners || how.alignment == kernels::Alignment::crop;
@@ -164,7 +164,7 @@ struct Resize {
     Ints from;
     for (const std::int64_t axis : resized) from.push_back(operand[to_index(axis)].literal().value_or(0));
     const std::optional<Ints> sizes = literals(given);
-    const auto all_positive = [](const Ints& values) { return *std::min_element(values.begin(), values.end()) > 0; };
+    const auto all_positive = [](const Ints& values) { return *std::ranges::min_element(values) > 0; };
     if (!sizes || !all_positive(from) || !all_positive(*sizes)) return fitted;
     const kernels::ResizedAxis scale = common_scale(from, *sizes);
     for (std::size_t i = 0; i < fitted.size(); ++i) fitted[i] = detail::rounded_size(from[i], scale);

@@ -19,7 +19,7 @@ struct EinsumTerm {
     while (!text.empty() && term.labels.size() <= limits::rank) {
       const char letter = text.front();
       const bool is_ellipsis = text.starts_with("...") && !term.has_ellipsis();
-      if (!is_ellipsis && !(letter >= 'a' && letter <= 'z') && !(letter >= 'A' && letter <= 'Z')) break;
+      if (!is_ellipsis && (letter < 'a' || letter > 'z') && (letter < 'A' || letter > 'Z')) break;
       term.labels.push_back(is_ellipsis ? ellipsis : letter);
       text.remove_prefix(is_ellipsis ? 3 : 1);
     }

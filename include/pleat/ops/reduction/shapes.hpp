@@ -9,7 +9,7 @@ namespace pleat::onnx {
 inline Dims reduced_dims(Span<Dim> dims, Span<std::int64_t> axes, bool keep) {
   Dims result;
   for (std::size_t axis = 0; axis < dims.size(); ++axis) {
-    const bool is_reduced = std::find(axes.begin(), axes.end(), to_signed(axis)) != axes.end();
+    const bool is_reduced = std::ranges::find(axes, to_signed(axis)) != axes.end();
     if (!is_reduced || keep) result.push_back(is_reduced ? Dim(1) : dims[axis]);
   }
   return result;
@@ -17,7 +17,7 @@ inline Dims reduced_dims(Span<Dim> dims, Span<std::int64_t> axes, bool keep) {
 
 /// True if `operand` is known to be empty and one of `axes` is negative: onnxruntime then leaves that axis as it is.
 inline bool has_disputed_shape(Type operand, Span<std::int64_t> axes) {
-  return operand.count() == 0 && std::any_of(axes.begin(), axes.end(), [](std::int64_t axis) { return axis < 0; });
+  return operand.count() == 0 && std::ranges::any_of(axes, [](std::int64_t axis) { return axis < 0; });
 }
 
 }  // namespace pleat::onnx

@@ -76,7 +76,7 @@ struct StringSplit {
   static bool has_other_white_space(std::string_view text) {
     constexpr std::u32string_view ranges =
         U"\t\r\x1c\x1f\x85\x85\xa0\xa0\x1680\x1680\x2000\x200a\x2028\x2029\x202f\x202f\x205f\x205f\x3000\x3000";
-    const auto points = kernels::decode_utf8(text);
+    const auto points = decode_utf8(text);
     return !points || std::ranges::any_of(*points, [&](char32_t point) { return kernels::in_ranges(ranges, point); });
   }
 
@@ -189,7 +189,7 @@ struct RegexFullMatch {
     NewTensor matches(DType::boolean, strings.shape());
     auto* next = matches.data<bool>();
     for (const std::string& text : strings.values<std::string>()) {
-      const auto points = kernels::decode_utf8(text);
+      const auto points = decode_utf8(text);
       if (!points) return decline("a string is not UTF-8");
       *next++ = regex->matches(*points);
     }
