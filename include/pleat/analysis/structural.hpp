@@ -21,6 +21,7 @@ class StructuralComparison {
 
  private:
   bool same(RegionId a, RegionId b) {
+    const std::size_t outer = symbols_.mark();
     // All parameters define before any of them uses.
     const NodeIds ours = left_.parameters(a);
     const NodeIds theirs = right_.parameters(b);
@@ -33,6 +34,7 @@ class StructuralComparison {
       partners_[x] = y;
       if (!same(x, y)) return false;
     }
+    symbols_.release_to(outer);
     return !x && !y;
   }
 

@@ -101,6 +101,15 @@ inline void scan_in_scope(const Fragment& code, bool in_inferred_types, SymbolSc
       if (!symbol.name.empty() && !scope.contains(symbol)) scan.undefined.push_back({&symbol, id});
     };
     for_each_stated_symbol(node, use);
+    if (const auto* function = node.as<Lambda>() != nullptr ? node.type.as<FunctionType>() : nullptr) {
+      // The return type of a function literal may also use what its parameters define.
+      const std::size_t mark = scope.mark();
+      for (const NodeId parameter : module.parameters(node.as<Lambda>()->body)) {
+        for_each_definable_symbol(module[parameter], [&](const Atom& symbol) { scope.define(symbol); });
+      }
+      for_each_symbol(function->result, use);
+      scope.release_to(mark);
+    }
     if (in_inferred_types && node.type != std::exchange(checked, node.type)) for_each_symbol(node.type, use);
   }
   scope.release_to(outer);

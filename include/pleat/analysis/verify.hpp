@@ -37,6 +37,8 @@ class Verifier {
   }
 
  private:
+  static constexpr const char* random_but_pure = "the function draws random numbers, so it must be impure";
+
   std::string check(const Function& function) {
     if (function.body && function.kernel) return "it has both a body and a kernel";
     if (std::string problem = function.body ? check(function.body) : ""; !problem.empty()) return problem;
@@ -55,10 +57,11 @@ class Verifier {
         if (std::string problem = check(inner); !problem.empty()) return problem;
       }
       culprit_ = id;
-      for (const auto step :
-           {&Verifier::check_place, &Verifier::check_operands, &Verifier::check_fields, &Verifier::check_type}) {
-        if (std::string problem = (this->*step)(id); !problem.empty()) return problem;
-      }
+      std::string problem = check_place(id);
+      if (problem.empty()) problem = check_operands(id);
+      if (problem.empty()) problem = check_fields(id);
+      if (problem.empty()) problem = check_type(id);
+      if (!problem.empty()) return problem;
       culprit_ = {};
     }
     return {};
@@ -105,11 +108,23 @@ class Verifier {
     return {};
   }
 
-  std::string check_fields(NodeId id) const {
+  // Calls of a pure function may be merged.
+  template <class Callable>
+  bool hides_randomness(const Callable& callable) const {
+    return options_.check_types && callable.body && callable.pure && !callable.force_pure &&
+           effect_of(module_, callable.body) == Effect::random;
+  }
+
+  std::string check_fields(NodeId id) {
     const Node& node = module_[id];
-    if (const auto* lambda = node.as<Lambda>()) return check_callable(*lambda, node.type);
+    if (const auto* lambda = node.as<Lambda>())
+      return hides_randomness(*lambda) ? random_but_pure : check_callable(*lambda, node.type);
     if (const auto* global = node.as<Global>()) {
       if (checks_globals_ && !module_.contains(global->function)) return "the function is not in the module";
+      if (checks_globals_ && mentioned_.insert(global->function).second &&
+          hides_randomness(module_[global->function])) {
+        return random_but_pure;
+      }
       return node.type.as<FunctionType>() != nullptr ? "" : "a global does not have a function type";
     }
     const auto* scalar = node.as<Scalar>();
@@ -164,6 +179,7 @@ class Verifier {
   bool checks_globals_;
   NodeId culprit_;
   HashMap<const Atom*, FunctionId> definers_;
+  HashSet<FunctionId> mentioned_;
 };
 
 }  // namespace detail

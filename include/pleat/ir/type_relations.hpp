@@ -44,6 +44,17 @@ class SymbolPairing {
     });
   }
 
+  /// The point to go back to at the end of a region.
+  std::size_t mark() const { return named_.size(); }
+
+  /// Forgets the pairs of named symbols made since `mark`, which go out of scope.
+  void release_to(std::size_t mark) {
+    for (; named_.size() > mark; named_.pop_back()) {
+      taken_.erase(partners_.dims.at(named_.back()).symbol());
+      partners_.dims.erase(named_.back());
+    }
+  }
+
  private:
   using Unpaired = SmallVector<const Atom*>;
 
@@ -58,7 +69,9 @@ class SymbolPairing {
   }
 
   void pair(const Atom* a, const Atom* b) {
-    if (!partners_.contains(a) && taken_.insert(b).second) partners_.dims.emplace(a, b->alone);
+    if (partners_.contains(a) || !taken_.insert(b).second) return;
+    partners_.dims.emplace(a, b->alone);
+    if (!a->name.empty()) named_.push_back(a);
   }
 
   bool same(TypeTable& types, const std::vector<Type>& a, const std::vector<Type>& b) {
@@ -68,6 +81,7 @@ class SymbolPairing {
 
   SymbolValues partners_;
   HashSet<const Atom*> taken_;
+  std::vector<const Atom*> named_;
 };
 
 /// True if two function types have the same parameters and result, up to the names of their symbols.

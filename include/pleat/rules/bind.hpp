@@ -144,6 +144,9 @@ inline void bind_values(Rewriter& rewriter, FunctionId function, Span<std::pair<
   rewriter.focus(module.next(parameters.back()));
   rewriter.set_dataflow(false);
   rewriter.set_origin({});
+  // A refusal drops the values that have been made.
+  const auto settle = [](Rewriter* used) { used->settle(); };
+  const std::unique_ptr<Rewriter, decltype(settle)> settled_at_the_end(&rewriter, settle);
   std::vector<std::pair<NodeId, NodeId>> values;
   SymbolValues inferred;
   SymbolValues symbols;
