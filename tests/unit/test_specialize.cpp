@@ -66,7 +66,8 @@ TEST_CASE("B3: binding parameters") {
     CHECK_MENTIONS(text.refusal(pl::bind_params({{"u", floats({1})}})), R"(no parameter "u"; there are "x", "w", "v")");
     CHECK_MENTIONS(text.refusal(pl::bind_params({{"w", floats({1})}}, "other")), "no function \"other\"");
     CHECK_MENTIONS(text.refusal(pl::bind_params({{"w", floats({1})}, {text.node("w"), floats({1})}})), "given twice");
-    CHECK_MENTIONS(text.refusal(pl::bind_params({{"w", pl::Tensor::scalar(1.0F)}})), "another element type or shape");
+    CHECK_MENTIONS(text.refusal(pl::bind_params({{"w", pl::Tensor::scalar(1.0F)}})),
+                   "is f32[], which does not fit f32[n]");
     CHECK_MENTIONS(text.refusal(pl::bind_params({{"w", floats({1})}, {"x", floats({1, 2})}})), "two different values");
     Text twins("public fn @main(%x: Any, %x'1: Any) { return %x }");
     CHECK_MENTIONS(twins.refusal(pl::bind_params({{"x", floats({1})}})), "more than one parameter");

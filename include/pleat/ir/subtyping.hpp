@@ -41,8 +41,7 @@ class CoverageCheck {
     if (const auto* list = base.as<SequenceType>()) return check(list->element, derived.as<SequenceType>()->element);
     if (const auto* maybe = base.as<OptionalType>()) return check(maybe->element, derived.as<OptionalType>()->element);
     if (base.as<FunctionType>() != nullptr) return check_function(base, derived);
-    if (const auto* tensor = base.as<TensorType>()) check(*tensor, *derived.as<TensorType>());
-    check_extents(base, derived);
+    base.as<TensorType>() != nullptr ? check_tensor(base, derived) : check_extents(base, derived);
   }
 
  private:
@@ -66,12 +65,18 @@ class CoverageCheck {
     for (std::size_t i = 0; i < base.size(); ++i) check(base[i], derived[i]);
   }
 
-  void check(const TensorType& base, const TensorType& derived) {
-    if (base.dtype != DType::unknown && base.dtype != derived.dtype) note_mismatch(derived.dtype == DType::unknown);
-    if (base.device && !same_pointee(base.device, derived.device)) note_mismatch(!derived.device);
+  // The first of element type, rank and device that does not fit decides.
+  void check_tensor(Type base_type, Type derived_type) {
+    const auto& base = *base_type.as<TensorType>();
+    const auto& derived = *derived_type.as<TensorType>();
     if (!same_pointee(base.distribution, derived.distribution))
       note_mismatch(base.distribution && derived.distribution);
+    if (base.dtype != DType::unknown && base.dtype != derived.dtype)
+      return note_mismatch(derived.dtype == DType::unknown);
+    if (base.dims && (!derived.dims || base.dims->size() != derived.dims->size())) return note_mismatch(!derived.dims);
+    if (base.device && !same_pointee(base.device, derived.device)) return note_mismatch(!derived.device);
     if (base.elements) derived.elements ? check(*base.elements, *derived.elements) : note(Coverage::unproved_dims);
+    check_extents(base_type, derived_type);
   }
 
   void check_extents(Type base, Type derived) {

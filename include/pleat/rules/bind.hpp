@@ -3,6 +3,7 @@
 
 #include "pleat/rules/arguments.hpp"
 #include "pleat/rules/canonicalize.hpp"
+#include "pleat/text/print_types.hpp"
 
 namespace pleat {
 
@@ -156,7 +157,7 @@ inline void bind_values(Rewriter& rewriter, FunctionId function, Span<std::pair<
     values.emplace_back(parameter, make(rewriter));
     const Type actual = module[values.back().second].type;
     if (coverage(rewriter.types(), module[parameter].type, actual) == Coverage::disjoint) {
-      fail("the value for ", name, " has another element type or shape than that parameter");
+      fail("the value for ", name, " is ", actual, ", which does not fit ", module[parameter].type);
     }
     infer_symbols(module[parameter].type, actual, inferred);
     take_symbols(module[parameter].type, actual, symbols);

@@ -1,0 +1,4 @@
+# The program that passes.py and analyses.py drive.
+add_executable(pass-benchmark EXCLUDE_FROM_ALL ${CMAKE_CURRENT_LIST_DIR}/passes.cpp)
+target_link_libraries(pass-benchmark PRIVATE pleat-operators)
+set_target_properties(pass-benchmark PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,0 +1,74 @@
+"""Times pleat's passes beside TVM's on the same programs, and at two sizes of a call chain."""
+
+import argparse
+import json
+import subprocess
+import tempfile
+import time
+
+from programs import WIDTH, call_chain, large_program, to_text
+
+
+def pleat_seconds(driver, functions):
+    with tempfile.NamedTemporaryFile("w", suffix=".pleat") as file:
+        file.write(to_text(functions))
+        file.flush()
+        return json.loads(subprocess.check_output([driver, "time", file.name]))
+
+
+def least_seconds(action):
+    """The least processor time of as many runs as fit in a second."""
+    times = []
+    while sum(times) < 1:
+        start = time.process_time()
+        action()
+        times.append(time.process_time() - start)
+    return min(times)
+
+
+def beside_tvm(driver, sizes, patience):
+    import numpy as np
+    from relax_programs import relax, to_relax
+
+    passes = {
+        "fold": relax.transform.FoldConstant(),
+        "inline": relax.transform.InlinePrivateFunctions(),
+        "bind": relax.transform.BindParams("main", {"w": np.ones(WIDTH, np.float32)}),
+        "dce": relax.transform.DeadCodeElimination(),
+        "verify": relax.analysis.well_formed,
+    }
+    print(f"{'bindings':>9} {'pass':8} {'pleat ms':>10} {'TVM ms':>10} {'ratio':>7}")
+    too_slow = set()
+    for size in sizes:
+        functions = large_program(size)
+        ours, module = pleat_seconds(driver, functions), to_relax(functions)
+        for name, action in passes.items():
+            theirs = float("nan") if name in too_slow else least_seconds(lambda: action(module))  # noqa: B023
+            too_slow |= {name} if theirs > patience else set()
+            print(
+                f"{size:9} {name:8} {ours[name] * 1e3:10.3f} {theirs * 1e3:10.1f} {theirs / ours[name]:7.1f}",
+                flush=True,
+            )
+
+
+def scaling(driver, sizes):
+    for deep in (True, False):
+        times = [pleat_seconds(driver, call_chain(size, deep)) for size in sizes]
+        for size, small, large in zip(sizes, times, times[1:], strict=False):
+            ratios = ", ".join(f"{name} {large[name] / small[name]:.1f}" for name in small)
+            print(f"{'deep' if deep else 'wide'}, {size} functions to the next size: {ratios}", flush=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("benchmark", choices=["tvm", "scaling"])
+    parser.add_argument("--driver", default="build/pass-benchmark")
+    parser.add_argument("--sizes", type=int, nargs="+", default=[1_000, 10_000, 100_000])
+    parser.add_argument(
+        "--patience", type=float, default=float("inf"), help="seconds after which TVM gets no larger size"
+    )
+    options = parser.parse_args()
+    if options.benchmark == "tvm":
+        beside_tvm(options.driver, options.sizes, options.patience)
+    else:
+        scaling(options.driver, options.sizes)
