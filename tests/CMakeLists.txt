@@ -18,3 +18,5 @@ if(CMAKE_BUILD_TYPE STREQUAL Release)
 endif()
 set_source_files_properties(unit/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_test(NAME unit COMMAND unit-tests)
+
+include(docs.cmake)

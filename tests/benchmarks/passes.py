@@ -1,7 +1,11 @@
 """Times pleat's passes beside TVM's on the same programs, and at two sizes of a call chain."""
 
 import argparse
+import functools
 import json
+import multiprocessing
+import resource
+import signal
 import subprocess
 import tempfile
 import time
@@ -16,14 +20,24 @@ def pleat_seconds(driver, functions):
         return json.loads(subprocess.check_output([driver, "time", file.name]))
 
 
-def least_seconds(action):
-    """The least processor time of as many runs as fit in a second."""
-    times = []
-    while sum(times) < 1:
-        start = time.process_time()
-        action()
-        times.append(time.process_time() - start)
-    return min(times)
+def least_seconds(action, patience):
+    """The least processor time of as many runs as fit in a second; None if one takes more than `patience`."""
+
+    def measure(pipe):
+        resource.setrlimit(resource.RLIMIT_CPU, (patience, patience))
+        times = []
+        while sum(times) < 1:
+            start = time.process_time()
+            action()
+            times.append(time.process_time() - start)
+        pipe.send(min(times))
+
+    receiver, sender = multiprocessing.Pipe()
+    child = multiprocessing.get_context("fork").Process(target=measure, args=[sender])
+    child.start()
+    child.join()
+    assert child.exitcode in (0, -signal.SIGKILL), "TVM failed"
+    return receiver.recv() if child.exitcode == 0 else None
 
 
 def beside_tvm(driver, sizes, patience):
@@ -38,15 +52,14 @@ def beside_tvm(driver, sizes, patience):
         "verify": relax.analysis.well_formed,
     }
     print(f"{'bindings':>9} {'pass':8} {'pleat ms':>10} {'TVM ms':>10} {'ratio':>7}")
-    too_slow = set()
     for size in sizes:
         functions = large_program(size)
         ours, module = pleat_seconds(driver, functions), to_relax(functions)
         for name, action in passes.items():
-            theirs = float("nan") if name in too_slow else least_seconds(lambda: action(module))  # noqa: B023
-            too_slow |= {name} if theirs > patience else set()
+            measured = least_seconds(functools.partial(action, module), patience)
+            theirs, bound = (measured, " ") if measured else (patience, ">")
             print(
-                f"{size:9} {name:8} {ours[name] * 1e3:10.3f} {theirs * 1e3:10.1f} {theirs / ours[name]:7.1f}",
+                f"{size:9} {name:8} {ours[name] * 1e3:10.3f} {bound}{theirs * 1e3:9.1f} {bound}{theirs / ours[name]:6.1f}",
                 flush=True,
             )
 
@@ -64,9 +77,7 @@ if __name__ == "__main__":
     parser.add_argument("benchmark", choices=["tvm", "scaling"])
     parser.add_argument("--driver", default="build/pass-benchmark")
     parser.add_argument("--sizes", type=int, nargs="+", default=[1_000, 10_000, 100_000])
-    parser.add_argument(
-        "--patience", type=float, default=float("inf"), help="seconds after which TVM gets no larger size"
-    )
+    parser.add_argument("--patience", type=int, default=15, help="seconds after which a pass of TVM is stopped")
     options = parser.parse_args()
     if options.benchmark == "tvm":
         beside_tvm(options.driver, options.sizes, options.patience)

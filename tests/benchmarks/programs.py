@@ -44,7 +44,7 @@ def large_program(count, seed=0):
             bindings.append(call if kind > 0.9 else (name, op, live[-1], other))
             live.append(name)
     bindings.append(("out", "alias", live[-1]))
-    main = Function("main", [("x", WIDTH), ("w", "n")], ([("", "dataflow", bindings)], "out"), public=True)
+    main = Function("main", [("x", WIDTH), ("w", WIDTH)], ([("", "dataflow", bindings)], "out"), public=True)
     return [*helpers, main]
 
 

@@ -1,5 +1,8 @@
 #include "fixture.hpp"
 
+// The captures are not global, because g++ would warn of each `x` in a template.
+namespace rewrite_tests {
+
 using pl::op;
 using pl::captures::x;
 using pl::captures::y;
@@ -225,3 +228,5 @@ TEST_CASE("a long chain is built, rewritten and destroyed without recursion") {
     CHECK(p.counts() == Counts{{"Neg", 1}});
   }
 }
+
+}  // namespace rewrite_tests
