@@ -58,10 +58,8 @@ def beside_tvm(driver, sizes, patience):
         for name, action in passes.items():
             measured = least_seconds(functools.partial(action, module), patience)
             theirs, bound = (measured, " ") if measured else (patience, ">")
-            print(
-                f"{size:9} {name:8} {ours[name] * 1e3:10.3f} {bound}{theirs * 1e3:9.1f} {bound}{theirs / ours[name]:6.1f}",
-                flush=True,
-            )
+            figures = f"{ours[name] * 1e3:10.3f} {bound}{theirs * 1e3:9.1f} {bound}{theirs / ours[name]:6.1f}"
+            print(f"{size:9} {name:8} {figures}", flush=True)
 
 
 def scaling(driver, sizes):

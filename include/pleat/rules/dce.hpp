@@ -26,15 +26,16 @@ inline void erase_unreachable_functions(Rewriter& rewriter, Span<std::string> en
   if (rewriter.is_restricted()) return;
   for (std::size_t i = 0; i < reached.items.size() && reached.items.size() < module.functions().size(); ++i) {
     const Function& function = module[reached.items[i]];
-    FunctionIds mentioned = globals_in({module, function.body});
+    // A function that is missing may call any other.
+    bool is_complete = true;
+    const auto reach = [&](FunctionId id) { module.contains(id) ? void(reached.add(id)) : void(is_complete = false); };
+    for_each_node(Fragment(module, function.body), [&](NodeId id) {
+      if (const auto* global = module[id].as<Global>()) reach(global->function);
+    });
     for (const std::string& name : function.kernel ? function.kernel->callees() : std::vector<std::string>()) {
-      mentioned.push_back(module.find(name));
+      reach(module.find(name));
     }
-    for (const FunctionId id : mentioned) {
-      // A function that is missing may call any other.
-      if (!module.contains(id)) return;
-      reached.add(id);
-    }
+    if (!is_complete) return;
   }
   FunctionIds dead = module.functions();
   std::erase_if(dead, [&](FunctionId id) { return reached.contains(id); });
@@ -43,7 +44,10 @@ inline void erase_unreachable_functions(Rewriter& rewriter, Span<std::string> en
 }
 
 inline void install_dce(RuleTable& table, const std::vector<std::string>& entries) {
-  const auto sweep = [entries](Rewriter& rewriter) { erase_unreachable_functions(rewriter, entries); };
+  const auto sweep = [entries, swept = std::make_shared<std::int64_t>(-1)](Rewriter& rewriter) {
+    if (*swept != rewriter.edits()) erase_unreachable_functions(rewriter, entries);
+    *swept = rewriter.edits();
+  };
   table.add_at_start(sweep);
   install_unused_bindings(table);
   table.add_when_idle(sweep);

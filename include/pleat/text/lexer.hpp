@@ -68,7 +68,9 @@ class Lexer {
   }
 
   bool at(Token::Kind kind) const { return token_.kind == kind; }
-  bool at(std::string_view text) const { return token_.text == text; }
+  bool at(std::string_view text) const {
+    return token_.text.size() == text.size() && (text.size() == 1 ? token_.text[0] == text[0] : token_.text == text);
+  }
 
   bool accept(std::string_view text) { return at(text) && (next(), true); }
 
@@ -142,19 +144,21 @@ class Lexer {
  private:
   static constexpr const char* not_utf8 = "this is not UTF-8; save the file as UTF-8";
 
-  std::string_view remaining() const { return text_.substr(to_index(token_.text.data() - text_.data())); }
+  std::string_view remaining() const { return {token_.text.begin(), text_.end()}; }
 
   static std::size_t count_characters(std::string_view text) {
     return to_index(std::ranges::count_if(text, [](char c) { return (c & 0xc0) != 0x80; }));
   }
 
   void skip(std::size_t size) {
-    token_.column += static_cast<std::uint32_t>(count_characters(remaining().substr(0, size)));
-    token_.text = remaining().substr(size, 0);
+    token_.column +=
+        static_cast<std::uint32_t>(size == 1 ? 1 : count_characters({token_.text.begin(), token_.text.begin() + size}));
+    token_.text = {token_.text.begin() + size, token_.text.begin() + size};
   }
 
   void skip_blanks() {
     for (std::string_view rest = remaining(); !rest.empty(); rest = remaining()) {
+      if (rest.front() > ' ' && rest.front() != '/' && (rest.front() & 0x80) == 0) return;
       const auto [point, size] = first_character(rest);
       if (!is_blank(point) && !rest.starts_with("//")) return;
       skip(point == '/' ? std::min(rest.find_first_of("\r\n"), rest.size()) : size);

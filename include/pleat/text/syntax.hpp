@@ -33,7 +33,8 @@ constexpr bool is_letter(char32_t point) {
 inline std::size_t word_size(std::string_view text) {
   std::size_t size = 0;
   while (size < text.size()) {
-    const auto [point, bytes] = first_character(text.substr(size));
+    const auto byte = static_cast<unsigned char>(text[size]);
+    const auto [point, bytes] = byte < 0x80 ? Character{byte, 1} : first_character(text.substr(size));
     if (!is_letter(point) && (size == 0 || (!is_digit(point) && point != '.'))) break;
     size += bytes;
   }
