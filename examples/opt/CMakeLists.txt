@@ -1,7 +1,8 @@
 find_package(CLI11 REQUIRED)
 
 # The tests link this too, so that the operator set is compiled once.
-add_library(pleat-operators STATIC network_operators.cpp elementwise_operators.cpp composite_operators.cpp data_operators.cpp)
+add_library(pleat-operators STATIC network_operators.cpp elementwise_operators.cpp composite_operators.cpp data_operators.cpp
+  kernel_operators.cpp)
 target_include_directories(pleat-operators PUBLIC .)
 target_link_libraries(pleat-operators PUBLIC pleat::pleat pleat-build-options)
 

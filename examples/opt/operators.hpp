@@ -11,8 +11,10 @@ pleat::OperatorTable elementwise_operators();
 pleat::OperatorTable network_operators();
 /// Attention, losses and signal processing.
 pleat::OperatorTable composite_operators();
+/// The calls of loop kernels.
+pleat::OperatorTable kernel_operators();
 
 /// The same operators as `pleat::onnx::operators`.
 inline pleat::OperatorTable all_operators() {
-  return data_operators() + elementwise_operators() + network_operators() + composite_operators();
+  return data_operators() + elementwise_operators() + network_operators() + composite_operators() + kernel_operators();
 }

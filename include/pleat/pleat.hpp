@@ -2,4 +2,6 @@
 #pragma once
 
 #include "pleat/core.hpp"
+#include "pleat/loops.hpp"
+#include "pleat/ops/kernel_lowering.hpp"
 #include "pleat/ops/operators.hpp"

@@ -2,16 +2,12 @@
 
 namespace {
 
-struct Square : pl::Kernel {
-  std::string text() const override { return "B[i] = A[i] * A[i]"; }
-};
-
 // One program with every kind of function, node and type.
 void build_everything(Program& p, const char* input_name = "x", float weight = 2) {
   pl::TypeTable& types = p.context.types();
   pl::Builder& b = p.b;
   const pl::Type opaque = types.get(pl::FunctionType{.result = p.f32({4}), .pure = false});
-  p.module.add_function({.name = "square", .type = opaque, .kernel = std::make_shared<Square>()});
+  pl::add_kernel(p.module, "square", *pl::parse_kernel("(A: f32[n], B: f32[n]) { block (i: n) { B[i] = A[i] * A[i] } }"));
   p.module.add_function({.name = "log", .pure = false, .type = opaque});
   p.module.edit(b.function()).pure = false;
   p.module.edit(b.function()).num_input = 1;

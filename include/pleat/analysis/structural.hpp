@@ -16,7 +16,7 @@ class StructuralComparison {
     const auto flags = [](const Function& f) { return std::tie(f.is_public, f.pure, f.force_pure, f.num_input); };
     if (flags(a) != flags(b) || !same(a.defaults, b.defaults) || !a.body != !b.body) return false;
     if (a.body) return same(a.body, b.body) && same(a.type, b.type);
-    return (a.kernel ? b.kernel && a.kernel->text() == b.kernel->text() : !b.kernel) && same(a.type, b.type);
+    return (a.kernel ? b.kernel && a.kernel->structure() == b.kernel->structure() : !b.kernel) && same(a.type, b.type);
   }
 
  private:
@@ -159,7 +159,7 @@ inline bool structurally_equal(const Module& left, const Module& right) {
 /// A hash that is the same for structurally equal functions.
 inline std::size_t structural_hash(const Module& module, FunctionId id) {
   const Function& function = module[id];
-  if (!function.body) return hash_of(function.kernel ? function.kernel->text() : "");
+  if (!function.body) return hash_of(function.kernel ? function.kernel->structure() : "");
   SideTable<NodeId, std::size_t> positions;
   std::size_t count = 0;
   return detail::hash_region(module, function.body, positions, count);

@@ -182,7 +182,8 @@ class Interpreter {
     using Computed = Result<Value>;
     const Node& node = module_[id];
     const auto function = [&](Closure closure) -> Computed {
-      return FunctionValue{node.type, std::make_shared<const Closure>(std::move(closure))};
+      return FunctionValue{node.type, std::make_shared<const Closure>(std::move(closure)),
+                           node.as<Global>() != nullptr ? module_[node.as<Global>()->function].kernel : nullptr};
     };
     return visit(
         node, [](const Constant& constant) -> Computed { return constant.value; },
@@ -250,7 +251,9 @@ class Interpreter {
     }
     const auto run = [&](RegionId region, Span<Value> arguments) { return run_region(region, arguments, environment); };
     const Type known = substitute(types(), type, environment->symbols(), Others::unknown);
-    return op->execute(call.attributes, {types(), call.op->version, operands, known, call.result_count, run});
+    const Execution::Resources resources{[this](std::int64_t steps) { return spend(steps); }, options_.max_tensor_bytes,
+                                         &module_.context().preparations()};
+    return op->execute(call.attributes, {types(), call.op->version, operands, known, call.result_count, run, resources});
   }
 
   Result<Value> run_kernel(const Call& call, Span<Value> operands) {

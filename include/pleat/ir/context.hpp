@@ -53,6 +53,8 @@ class Context {
   TypeTable& types() { return types_; }
   /// Makes and owns symbols.
   DimTable& dims() { return dims_; }
+  /// The loop kernels that have been prepared to run.
+  loops::Preparations& preparations() { return preparations_; }
   /// A copy of `text` that lives as long as the context.
   std::string_view intern(std::string_view text) {
     if (const auto found = name_index_.find(text); found != name_index_.end()) return *found;
@@ -166,6 +168,7 @@ class Context {
   DimTable dims_;
   TypeTable types_;
   InferenceMemo memo_;
+  loops::Preparations preparations_;
   std::deque<std::string> names_;
   HashSet<std::string_view> name_index_;
   HashMap<std::pair<std::string_view, std::string_view>, SmallVector<const OperatorDefinition*, 1>> definitions_;

@@ -3,6 +3,7 @@
 
 #include "pleat/ir/ids.hpp"
 #include "pleat/ir/value.hpp"
+#include "pleat/loops/preparations.hpp"
 
 namespace pleat {
 
@@ -13,14 +14,24 @@ class Execution {
   /// Runs a region on arguments and gives its results.
   using RegionRunner = std::function<Result<Values>(RegionId, Span<Value>)>;
 
+  /// What a call may use whose cost shows only as it runs.
+  struct Resources {
+    /// Takes scalar steps from the work budget, or says that it does not cover them. Empty if there is no budget.
+    std::function<bool(std::int64_t)> spend;
+    std::int64_t max_tensor_bytes;
+    loops::Preparations* preparations;
+  };
+
   /// A call as of opset `version`, whose node has the type `type`.
-  Execution(TypeTable& types, int version, Span<Value> operands, Type type, std::size_t result_count, RegionRunner run)
+  Execution(TypeTable& types, int version, Span<Value> operands, Type type, std::size_t result_count, RegionRunner run,
+            Resources resources = {{}, INT64_MAX, nullptr})
       : types_(types),
         version_(version),
         operands_(operands),
         type_(type),
         results_(result_count),
-        run_(std::move(run)) {}
+        run_(std::move(run)),
+        resources_(std::move(resources)) {}
 
   /// Makes types, for evaluating other operators on the way.
   TypeTable& types() const { return types_; }
@@ -39,6 +50,8 @@ class Execution {
   }
   /// The results of one of the call's regions on these arguments.
   Result<Values> run(RegionId region, Span<Value> arguments) const { return run_(region, arguments); }
+  /// The budgets and caches of the interpreter.
+  const Resources& resources() const { return resources_; }
 
  private:
   TypeTable& types_;
@@ -47,6 +60,7 @@ class Execution {
   Type type_;
   std::size_t results_;
   RegionRunner run_;
+  Resources resources_;
 };
 
 }  // namespace pleat

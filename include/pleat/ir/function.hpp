@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pleat/ir/attributes.hpp"
+#include "pleat/loops/kernel.hpp"
 
 namespace pleat {
 
@@ -26,17 +27,6 @@ struct Region {
   OriginId attribute_origin{};
   /// One for each result, or none.
   std::vector<ResultLabel> labels{};
-};
-
-/// A function on buffers. The IR holds it without looking inside.
-class Kernel {
- public:
-  /// Releases the kernel.
-  virtual ~Kernel() = default;
-  /// A text that is the same exactly for structurally equal kernels.
-  virtual std::string text() const = 0;
-  /// The qualified names of the functions that it calls.
-  virtual std::vector<std::string> callees() const { return {}; }
 };
 
 /// The opset version that a function's calls of one domain are written in.
@@ -66,7 +56,7 @@ struct Function {
   /// A `FunctionType`. The builder sets it when the body is finished.
   Type type{};
   RegionId body{};
-  std::shared_ptr<const Kernel> kernel{};
+  loops::KernelPtr kernel{};
   std::vector<OpsetImport> opsets{};
   /// The values of the attributes that a call leaves out.
   Attributes defaults{};

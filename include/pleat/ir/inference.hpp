@@ -6,6 +6,8 @@
 
 namespace pleat {
 
+struct Function;
+
 /// What is known of one operand.
 struct Operand {
   Type type{};
@@ -13,6 +15,10 @@ struct Operand {
   Tensor constant{};
   /// False for an omitted optional input.
   bool present = true;
+  /// It is a `Tuple` node.
+  bool is_tuple_literal = false;
+  /// The function that it names, if it is a `Global` node.
+  const Function* global = nullptr;
 };
 
 /// The types that one of a call's regions returns.
@@ -51,6 +57,8 @@ class Inference {
   bool has(std::size_t i) const { return i < size() && facts_.operands[i].present; }
   /// The type of operand `i`; Any if it is omitted.
   Type operator[](std::size_t i) const { return i < size() ? facts_.operands[i].type : Type(); }
+  /// All that is known of operand `i`, which is below `size()`.
+  const Operand& operand(std::size_t i) const { return facts_.operands[i]; }
   /// The types that `region` returns; none if it is not one of the call's regions.
   Span<Type> results_of(RegionId region) const {
     for (const RegionResults& results : facts_.regions) {

@@ -39,6 +39,8 @@ inline Result<Type> infer_call(const Module& module, const Call& call, Span<Node
   SmallVector<Operand> facts;
   for (const NodeId id : operands) {
     facts.push_back({id ? module[id].type : Type(), constant_value(module, id), static_cast<bool>(id)});
+    facts.back().is_tuple_literal = id && module[id].as<Tuple>() != nullptr;
+    if (const auto* global = id ? module[id].as<Global>() : nullptr) facts.back().global = &module[global->function];
   }
   std::vector<RegionResults> regions;
   for (const RegionId region : call.attributes.regions()) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pleat/ir/type_relations.hpp"
+#include "pleat/loops/kernel.hpp"
 
 namespace pleat {
 
@@ -31,6 +32,8 @@ struct ListValue {
 struct FunctionValue {
   Type type;
   std::shared_ptr<const Closure> closure;
+  /// Null unless the function is a loop kernel.
+  loops::KernelPtr kernel{};
 };
 
 /// What a node gives when it runs. The default value is an omitted one, and is false.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pleat/ops/attention.hpp"
+#include "pleat/ops/call_kernel.hpp"
 #include "pleat/ops/control.hpp"
 #include "pleat/ops/conversion.hpp"
 #include "pleat/ops/core.hpp"
@@ -20,7 +21,7 @@
 namespace pleat::onnx {
 
 /// Every ONNX operator that pleat knows, and the core ones: `Context context{onnx::operators}`.
-inline constexpr auto operators = core::operators + shape_operators + control_operators + conversion_operators +
+inline constexpr auto operators = core::operators + core::kernel_operators + shape_operators + control_operators + conversion_operators +
                                   math_operators + reduction_operators + indexing_operators + image_operators +
                                   linear_operators + nn_operators + attention_operators + training_operators +
                                   signal_operators + string_operators + ml_operators;

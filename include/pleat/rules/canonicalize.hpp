@@ -1,6 +1,7 @@
 // Removing bindings that only rename, and match-casts that say nothing new.
 #pragma once
 
+#include "pleat/ir/kernel_function.hpp"
 #include "pleat/rewrite/copier.hpp"
 #include "pleat/rewrite/pass.hpp"
 
@@ -33,7 +34,8 @@ inline NodeId plain_value(const Module& module, NodeId id) {
     const auto* projection = module[module.operand(id, i)].as<Projection>();
     if (!projection || projection->index != i || module.operand(module.operand(id, i), 0) != whole) return {};
   }
-  return whole;
+  // A kernel's inputs must stay written as a tuple.
+  return std::ranges::any_of(module.users(id), [&](NodeId user) { return is_kernel_call(module, user); }) ? NodeId() : whole;
 }
 
 inline bool see_through(Rewriter& rewriter, NodeId id) {

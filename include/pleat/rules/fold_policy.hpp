@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pleat/analysis/fragment.hpp"
+#include "pleat/ir/kernel_function.hpp"
 #include "pleat/rewrite/rewriter.hpp"
 
 namespace pleat {
@@ -31,7 +32,7 @@ struct FoldOptions {
   std::int64_t max_transient_bytes = std::int64_t{1} << 28;
   /// Also fold the operators that are kept unfolded, such as DequantizeLinear.
   bool fold_quantized = false;
-  /// Fold only inside dataflow blocks.
+  /// Fold only inside dataflow blocks, calls of kernels excepted.
   bool dataflow_only = false;
   /// The most elements of an input, unless the operator is in `always_fold` and alone reads that input.
   std::int64_t max_input_elements = unlimited;
@@ -108,7 +109,8 @@ inline std::optional<Objection> object_to_fold(const FoldOptions& options, const
                                                NodeId id, const FoldCost& cost) {
   const Verdict verdict = options.should_fold ? options.should_fold(module, id) : Verdict::by_default;
   if (verdict == Verdict::no) return Objection{"should_fold said no"};
-  if (options.dataflow_only && !module[id].dataflow) return Objection{"it is outside a dataflow block"};
+  if (options.dataflow_only && !module[id].dataflow && !is_kernel_call(module, id))
+ return Objection{"it is outside a dataflow block"};
   if (verdict == Verdict::by_default && cost.evaluates) {
     if (!options.fold_quantized && detail::has_unfolded_operator(module, id)) {
       return Objection{"quantized values stay quantized"};

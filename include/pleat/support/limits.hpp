@@ -26,6 +26,12 @@ inline constexpr std::int64_t sequence_length = 4096;
 inline constexpr std::int64_t edited_sequence_length = 256;
 /// Results of one call in the text format.
 inline constexpr std::size_t results = std::size_t{1} << 17;
+/// Depth of one expression of a loop kernel.
+inline constexpr int expression_depth = 200;
+/// Parts of one expression of a loop kernel.
+inline constexpr std::size_t expression_size = std::size_t{1} << 16;
+/// Bytes that one run of a loop kernel allocates for its buffers.
+inline constexpr std::int64_t kernel_bytes = std::int64_t{1} << 34;
 
 /// Nodes that inlining may add to a module.
 inline constexpr std::int64_t inlined_nodes = std::int64_t{1} << 22;

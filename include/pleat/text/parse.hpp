@@ -5,7 +5,9 @@
 
 #include "pleat/analysis/call_graph.hpp"
 #include "pleat/analysis/verify.hpp"
+#include "pleat/ir/kernel_function.hpp"
 #include "pleat/text/parse_function.hpp"
+#include "pleat/text/parse_kernel.hpp"
 
 namespace pleat {
 namespace detail {
@@ -106,13 +108,17 @@ class ModuleParser {
       function.force_pure |= flag == "force_pure";
     }
     const bool is_external = in_.accept("extern");
-    if (!is_external && !in_.accept("fn")) in_.expected("a function");
+    const bool is_kernel = !is_external && in_.accept("kernel");
+    if (!is_external && !is_kernel && !in_.accept("fn")) in_.expected("a function");
     Item item{in_.peek()};
     file_.global(function);
     if (module_.find(qualified_name(function))) in_.error_at(item.name, "the function is defined twice");
     if (is_external) {
       in_.expect(":");
       function.type = TypeParser(in_, module_.context()).type();
+    } else if (is_kernel) {
+      function.kernel = KernelParser(in_).read();
+      if (function.kernel) function.type = kernel_type(module_.context(), *function.kernel);
     } else {
       item.head = in_.peek();
       skim(item);

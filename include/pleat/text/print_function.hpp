@@ -3,6 +3,7 @@
 
 #include "pleat/analysis/fragment.hpp"
 #include "pleat/ir/typing.hpp"
+#include "pleat/text/print_kernel.hpp"
 #include "pleat/text/print_tensors.hpp"
 #include "pleat/text/print_types.hpp"
 
@@ -38,7 +39,7 @@ class FunctionPrinter {
   void print() {
     put(function_.is_public ? "public " : "", function_.pinned ? "pinned " : "", flags(function_));
     if (function_.kernel) {
-      put("kernel ", show_global(function_), " ", function_.kernel->text());
+      put("kernel ", show_global(function_), *function_.kernel);
     } else if (!function_.body) {
       put("extern ", show_global(function_), ": ", types_.show(function_.type));
     } else {
