@@ -91,7 +91,7 @@ class Generator {
         case 1: indices.push_back({str("2*", i, "+1"), 2 * size}); break;
         case 2: indices.insert(indices.end(), {{i + "/3", size / 3 + 1}, {i + "%3", 3}}); break;
         case 3: indices.push_back({str("min(", i, ",2)"), 3}); break;
-        case 4: indices.push_back({str("abs(", input("i32", {{i, size}}), ")"), 4}); break;
+        case 4: indices.push_back({str("i64(abs(", input("i32", {{i, size}}), "))"), 4}); break;
         case 5:
         case 6:
         case 7: {
