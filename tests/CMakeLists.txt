@@ -1,6 +1,7 @@
 find_package(doctest REQUIRED)
 find_package(Threads REQUIRED)
 
+include(benchmarks/loop_kernels.cmake)
 include(benchmarks/passes.cmake)
 
 # It comes after pleat-build-options on the command line.
@@ -18,3 +19,5 @@ if(CMAKE_BUILD_TYPE STREQUAL Release)
 endif()
 set_source_files_properties(unit/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_test(NAME unit COMMAND unit-tests)
+target_link_libraries(loop-kernels-example PRIVATE pleat-unoptimized)
+add_test(NAME loop-kernels-example COMMAND loop-kernels-example)

@@ -26,7 +26,8 @@ class Dice {
   }
   template <class T>
   void shuffle(std::vector<T>& items) {
-    for (std::size_t i = items.size(); i > 1; --i) std::swap(items[i - 1], items[pleat::to_index(below(pleat::to_signed(i)))]);
+    for (std::size_t i = items.size(); i > 1; --i)
+      std::swap(items[i - 1], items[pleat::to_index(below(pleat::to_signed(i)))]);
   }
 
  private:
@@ -119,7 +120,8 @@ class Generator {
         if (!dice_.one_in(12)) guard += str(" && ", index.text, " >= 0 && ", index.text, " < ", index.size);
       }
     }
-    return guard == "true" ? element(output.name, output.indices) : str("select(", guard, ", ", element(output.name, output.indices), ", 1)");
+    return guard == "true" ? element(output.name, output.indices)
+                           : str("select(", guard, ", ", element(output.name, output.indices), ", 1)");
   }
 
   std::string leaf() {
@@ -132,7 +134,8 @@ class Generator {
   }
 
   std::string condition() {
-    if (dice_.one_in(4)) return cat({"(", condition(), dice_.pick<std::string>({" && ", " || ", " && !"}), condition(), ")"});
+    if (dice_.one_in(4))
+      return cat({"(", condition(), dice_.pick<std::string>({" && ", " || ", " && !"}), condition(), ")"});
     if (dice_.one_in(3)) return cat({"(", dice_.pick(scope_).text, " < 2)"});
     return cat({"(", leaf(), dice_.pick<std::string>({" < ", " <= ", " > ", " >= ", " == ", " != "}), leaf(), ")"});
   }
@@ -146,9 +149,13 @@ class Generator {
       case 1: return cat({dice_.pick<std::string>({"min(", "max("}), inner(), ", ", inner(), ")"});
       case 2: return cat({dice_.pick<std::string>({"abs(", "-("}), inner(), ")"});
       case 3: return cat({"(let ", name, " = ", inner(), " in ", name, " - ", name, " * ", leaf(), ")"});
-      case 8: return cat({"(let ", name, " = ", inner(), " in select(", name, " != 0, ", inner(), dice_.pick<std::string>({" / ", " % "}), name, ", 2))"});
+      case 8:
+        return cat({"(let ", name, " = ", inner(), " in select(", name, " != 0, ", inner(),
+                    dice_.pick<std::string>({" / ", " % "}), name, ", 2))"});
       case 9: return cat({"(", inner(), dice_.pick<std::string>({" / ", " % "}), dice_.one_in(6) ? leaf() : "3", ")"});
-      case 10: return cat({dice_.pick<std::string>({"bit_and(", "bit_or(", "bit_xor(", "shift_left(", "shift_right("}), inner(), ", ", inner(), ")"});
+      case 10:
+        return cat({dice_.pick<std::string>({"bit_and(", "bit_or(", "bit_xor(", "shift_left(", "shift_right("}),
+                    inner(), ", ", inner(), ")"});
       default: return cat({"(", inner(), dice_.pick<std::string>({" + ", " - ", " * "}), inner(), ")"});
     }
   }
@@ -158,7 +165,8 @@ class Generator {
     const std::string target = element(outputs_.back().name, outputs_.back().indices);
     const bool accumulates = spatial.size() < scope_.size() ? !dice_.one_in(6) : dice_.one_in(6);
     may_read_results_ = !is_real() || (!accumulates && dice_.one_in(2));
-    std::string text = may_init && accumulates && !dice_.one_in(4) ? cat({"init { ", target, " = ", value(0), " } "}) : "";
+    std::string text =
+        may_init && accumulates && !dice_.one_in(4) ? cat({"init { ", target, " = ", value(0), " } "}) : "";
     may_read_results_ = may_read_results_ && dice_.one_in(2);
     const std::string term = dice_.one_in(3) ? cat({leaf(), " * ", leaf()}) : value(static_cast<int>(dice_.below(3)));
     const std::vector<std::string> forms{str(target, " + ", term), str(target, " + ", term), str(term, " + ", target),
@@ -174,10 +182,13 @@ class Generator {
     std::vector<std::string> heads;
     const bool is_loop = dice_.one_in(5);
     for (std::int64_t count = is_loop ? 1 : 1 + dice_.below(4); count > 0; --count) {
-      const Index iterator{str("i", names_++), std::min(room, dice_.pick<std::int64_t>({1, 2, 3, 4, 7, 16, 17, 33, 530}))};
+      const Index iterator{str("i", names_++),
+                           std::min(room, dice_.pick<std::int64_t>({1, 2, 3, 4, 7, 16, 17, 33, 530}))};
       room /= iterator.size;
       const bool reduces = !is_loop && dice_.one_in(3);
-      const std::string extent = !scope_.empty() && dice_.one_in(12) ? str("min(", scope_.back().text, ", ", iterator.size, ")") : str(iterator.size);
+      const std::string extent = !scope_.empty() && dice_.one_in(12)
+                                     ? str("min(", scope_.back().text, ", ", iterator.size, ")")
+                                     : str(iterator.size);
       heads.push_back(str(reduces ? "reduce " : "", iterator.text, ": ", extent));
       scope_.push_back(iterator);
       if (!reduces && !dice_.one_in(16)) spatial.push_back(iterator);

@@ -4,8 +4,8 @@
 #include <Eigen/Core>
 #include <map>
 
-#include "pleat/loops/operations.hpp"
 #include "pleat/loops/kernel.hpp"
+#include "pleat/loops/operations.hpp"
 
 namespace loop_reference {
 
@@ -85,14 +85,16 @@ class Walker {
       } else {
         const lp::Expr& value = std::get<lp::ScalarParameter>(kernel.parameters()[i]).value;
         const auto* variable = value.as<lp::Variable>();
-        values_[variable ? static_cast<const void*>(variable->name.get()) : value.index().symbol()] = arguments[i].elements[0];
+        values_[variable ? static_cast<const void*>(variable->name.get()) : value.index().symbol()] =
+            arguments[i].elements[0];
       }
     }
     std::deque<Array> scratch;
     for (const lp::Buffer& buffer : kernel.scratch()) {
       Array& array = *(arrays_[buffer.operator->()] = &scratch.emplace_back());
       for (const pleat::Dim dim : buffer->shape) array.shape.push_back(value_of(dim, values_));
-      array.elements.resize(pleat::to_index(std::accumulate(array.shape.begin(), array.shape.end(), std::int64_t{1}, std::multiplies<>{})));
+      array.elements.resize(pleat::to_index(
+          std::accumulate(array.shape.begin(), array.shape.end(), std::int64_t{1}, std::multiplies<>{})));
     }
     try {
       run(kernel.body());
@@ -138,7 +140,9 @@ class Walker {
   Number value(const lp::Expr& expr) {
     return pleat::visit(
         expr,
-        [](const lp::Literal& literal) { return pleat::visit(literal.number, [](const auto& x) { return static_cast<Number>(x); }); },
+        [](const lp::Literal& literal) {
+          return pleat::visit(literal.number, [](const auto& x) { return static_cast<Number>(x); });
+        },
         [&](const lp::Index& index) { return static_cast<Number>(value_of(index.value, values_)); },
         [&](const lp::Variable& variable) { return values_.at(variable.name.get()); },
         [&](const lp::Load&) { return element(expr); },
@@ -154,7 +158,8 @@ class Walker {
 
   Number compute(P primitive, const lp::Expr& expr) {
     const Number a = value(expr[0]);
-    if (primitive == P::logical_and || primitive == P::logical_or) return (a != 0) == (primitive == P::logical_or) ? a : value(expr[1]);
+    if (primitive == P::logical_and || primitive == P::logical_or)
+      return (a != 0) == (primitive == P::logical_or) ? a : value(expr[1]);
     const Number b = expr.operands().size() > 1 ? value(expr[1]) : 0;
     const auto truth = [](bool holds) -> Number { return holds ? 1 : 0; };
     switch (primitive) {
@@ -170,7 +175,8 @@ class Walker {
       default: break;
     }
     const DType dtype = expr.dtype();
-    if (is_integer(dtype)) return wrapped(on_integers(primitive, static_cast<Wide>(a), static_cast<Wide>(b), dtype), dtype);
+    if (is_integer(dtype))
+      return wrapped(on_integers(primitive, static_cast<Wide>(a), static_cast<Wide>(b), dtype), dtype);
     return converted(on_reals(primitive, static_cast<double>(a), static_cast<double>(b)), dtype);
   }
 

@@ -7,7 +7,8 @@ void build_everything(Program& p, const char* input_name = "x", float weight = 2
   pl::TypeTable& types = p.context.types();
   pl::Builder& b = p.b;
   const pl::Type opaque = types.get(pl::FunctionType{.result = p.f32({4}), .pure = false});
-  pl::add_kernel(p.module, "square", *pl::parse_kernel("(A: f32[n], B: f32[n]) { block (i: n) { B[i] = A[i] * A[i] } }"));
+  pl::add_kernel(p.module, "square",
+                 *pl::parse_kernel("(A: f32[n], B: f32[n]) { block (i: n) { B[i] = A[i] * A[i] } }"));
   p.module.add_function({.name = "log", .pure = false, .type = opaque});
   p.module.edit(b.function()).pure = false;
   p.module.edit(b.function()).num_input = 1;

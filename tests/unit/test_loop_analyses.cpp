@@ -32,8 +32,9 @@ std::string repeated(std::string_view text, int count) {
 }
 
 int kind_of(std::string_view body) {
-  return static_cast<int>(lp::pattern_kind(*kernel_of(str(
-      "(A: f32[n,n], B: f32[n,n], U: f32[1,n], V: f32[n], I: i32[n], C: f32[n,n], S: f32[n]) { scratch T: f32[n] ", body, " }"))));
+  return static_cast<int>(lp::pattern_kind(*kernel_of(
+      str("(A: f32[n,n], B: f32[n,n], U: f32[1,n], V: f32[n], I: i32[n], C: f32[n,n], S: f32[n]) { scratch T: f32[n] ",
+          body, " }"))));
 }
 
 bool reshapes(std::string_view parameters, std::string_view body) {
@@ -46,11 +47,14 @@ std::string layouts(std::string_view text, std::initializer_list<std::string_vie
   for (const std::string_view map : map_texts) maps.push_back(*pl::parse_index_map(map));
   const lp::KernelPtr kernel = kernel_of(text);
   return pl::joined(lp::suggest_layouts(*kernel, maps), " | ", [](const lp::BlockLayout& layout) {
-    return str(layout.iterators, pl::joined(layout.buffers, "", [](const auto& each) { return str("; ", each.buffer->name, each.map); }));
+    return str(layout.iterators,
+               pl::joined(layout.buffers, "", [](const auto& each) { return str("; ", each.buffer->name, each.map); }));
   });
 }
 
-std::int64_t product_of(const Sizes& sizes) { return std::accumulate(sizes.begin(), sizes.end(), std::int64_t{1}, std::multiplies<>{}); }
+std::int64_t product_of(const Sizes& sizes) {
+  return std::accumulate(sizes.begin(), sizes.end(), std::int64_t{1}, std::multiplies<>{});
+}
 
 Sizes random_factors(Dice& dice, std::int64_t count) {
   Sizes sizes(pl::to_index(1 + dice.below(4)), 1);
@@ -67,7 +71,8 @@ std::vector<std::string> unraveled(Dice& dice, const std::string& flat, const Si
   std::int64_t inner = product_of(shape);
   for (const std::int64_t size : shape) {
     inner /= size;
-    indices.push_back(dice.one_in(4) ? str("(", flat, ")%", inner * size, "/", inner) : str("(", flat, ")/", inner, "%", size));
+    indices.push_back(dice.one_in(4) ? str("(", flat, ")%", inner * size, "/", inner)
+                                     : str("(", flat, ")/", inner, "%", size));
   }
   return indices;
 }
@@ -88,7 +93,8 @@ std::optional<pl::Ints> enumerated_shape(const lp::IndexMap& map, const Sizes& s
   for (std::int64_t point = 0; point < product_of(shape); ++point) {
     std::map<const void*, loop_reference::Number> values;
     std::int64_t rest = point;
-    for (std::size_t axis = 0; axis < shape.size(); rest /= shape[axis++]) values[map.inputs()[axis].symbol()] = static_cast<double>(rest % shape[axis]);
+    for (std::size_t axis = 0; axis < shape.size(); rest /= shape[axis++])
+      values[map.inputs()[axis].symbol()] = static_cast<double>(rest % shape[axis]);
     Sizes place;
     for (const pl::Dim result : map.results()) {
       place.push_back(loop_reference::value_of(result, values));
@@ -138,11 +144,15 @@ TEST_CASE("K1: random indices and awkward numbers come back from their text") {
   Dice dice(1);
   const std::function<std::string(int)> index = [&](int depth) {
     if (depth == 0) return dice.pick<std::string>({"i", "j", "n", "s", "2", "3", "-4", "12"});
-    if (dice.one_in(8)) return cat({dice.pick<std::string>({"min(", "max("}), index(depth - 1), ",", index(depth - 1), ")"});
-    return cat({"(", index(depth - 1), dice.pick<std::string>({"+", "-", "*", "/", "%"}), index(static_cast<int>(dice.below(depth))), ")"});
+    if (dice.one_in(8))
+      return cat({dice.pick<std::string>({"min(", "max("}), index(depth - 1), ",", index(depth - 1), ")"});
+    return cat({"(", index(depth - 1), dice.pick<std::string>({"+", "-", "*", "/", "%"}),
+                index(static_cast<int>(dice.below(depth))), ")"});
   };
-  std::vector<std::string> values{"i64(f32(7.038531e-26))", "i64(-0.0)", "i64(f16(nan))", "i + -9223372036854775808",
-                                  "i64(u64(-1))", "i64(f64(f32(0.1)) * 1e300)", "i64(-(f32(2)))", "i64(select(i < 1, f32(1), 2))"};
+  std::vector<std::string> values{"i64(f32(7.038531e-26))", "i64(-0.0)",
+                                  "i64(f16(nan))",          "i + -9223372036854775808",
+                                  "i64(u64(-1))",           "i64(f64(f32(0.1)) * 1e300)",
+                                  "i64(-(f32(2)))",         "i64(select(i < 1, f32(1), 2))"};
   for (int count = 0; count < 1500; ++count) values.push_back(index(1 + count % 4));
   for (const std::string& value : values) {
     const lp::KernelPtr kernel = kernel_of(str("(s: i64, B: i64[n]) { block (i: n, j: n) { B[i] = ", value, " } }"));
@@ -160,16 +170,18 @@ TEST_CASE("K1: structure ignores names and the order in which symbols were made,
   const lp::KernelPtr built = *k.finish();
   CHECK(kernel_of(to_string(*built))->structure() == built->structure());
   CHECK(kernel_of("(A: f32[n,m]) { for i: n+m { A[i/m,i%m] = 1 } }")->structure() == built->structure());
-  for (const char* other : {"(A: f32[m,n]) { for i: n+m { A[i/m,i%m] = 1 } }", "(A: f64[n,m]) { for i: n+m { A[i/m,i%m] = 1 } }",
-                            "(A: f32[n,m]) { for i: n+m { A[i/m,i%m] = 2 } }", "(A: f32[n,m]) { block (i: n+m) { A[i/m,i%m] = 1 } }",
-                            R"((A: f32[n,m]) { for i: n+m on "x" { A[i/m,i%m] = 1 } })"}) {
+  for (const char* other :
+       {"(A: f32[m,n]) { for i: n+m { A[i/m,i%m] = 1 } }", "(A: f64[n,m]) { for i: n+m { A[i/m,i%m] = 1 } }",
+        "(A: f32[n,m]) { for i: n+m { A[i/m,i%m] = 2 } }", "(A: f32[n,m]) { block (i: n+m) { A[i/m,i%m] = 1 } }",
+        R"((A: f32[n,m]) { for i: n+m on "x" { A[i/m,i%m] = 1 } })"}) {
     CHECK(kernel_of(other)->structure() != built->structure());
   }
 }
 
 TEST_CASE("K1: a wrong text gives the place and the cause") {
   CHECK(is_refused("(A: f32[2]) {\n  A[0] = A[j]\n}", "kernel:2:12: j is not defined here"));
-  CHECK(is_refused("(A: f32[2], B: f64[2]) {\n  A[0] = A[0] + B[0]\n}", "kernel:2:15: operands of type f32 and f64 are mixed"));
+  CHECK(is_refused("(A: f32[2], B: f64[2]) {\n  A[0] = A[0] + B[0]\n}",
+                   "kernel:2:15: operands of type f32 and f64 are mixed"));
   CHECK(is_refused("(A: f32[2]) { A[0,1] = 0 }", "1:15: \"A\" takes 1 indices, not 2"));
   CHECK(is_refused("(A: f32[2]) { A[0.5] = 0 }", "not an integer"));
   CHECK(is_refused("(A: i8[2]) { A[0] = 300 }", "cannot store i64 as i8"));
@@ -186,7 +198,8 @@ TEST_CASE("K1: a wrong text gives the place and the cause") {
   CHECK(is_refused("(A: i8[2]) { block (i: 2) { A[i] = 0 init {} } }", "init must come first"));
   CHECK(is_refused("(A: i8[2]) { block (i: 2) { for j: 2 { init {} } } }", "init must come first"));
   CHECK(is_refused("() {" + repeated("block () {", 100000), "nested more than"));
-  for (const char* piece : {"(", "-", "A[", "A[0]+"}) CHECK(is_refused("(A: i64[2]) { A[0] = " + repeated(piece, 100000), "nested more than"));
+  for (const char* piece : {"(", "-", "A[", "A[0]+"})
+    CHECK(is_refused("(A: i64[2]) { A[0] = " + repeated(piece, 100000), "nested more than"));
 
   const std::string whole = loop_generator::Generator(3).kernel();
   for (std::size_t size = 0; size < whole.size(); size += 3) REQUIRE_FALSE(pl::parse_kernel(whole.substr(0, size)));
@@ -204,10 +217,13 @@ TEST_CASE("K1: the builder returns its first mistake") {
           k.loop("i", 4, [&](const lp::Expr& i) { escaped = i; });
           k.store(a(escaped), 0);
         }) == "\"i\" is not defined where it is used");
-  CHECK(mistake([&](auto& k, const lp::Buffer&) { k.store(other.buffer("B", DType::i64, {})(), 0); }) == "\"B\" is not defined where it is used");
-  CHECK(mistake([&](auto& k, const lp::Buffer&) { k.buffer("B", DType::i64, {other.size("n")}); }) == "\"n\" is not of this kernel");
-  CHECK(mistake([](auto& k, const lp::Buffer&) { k.block("b", {lp::spatial("i", 2)}, [](const lp::Expr&, const lp::Expr&) {}); }) ==
-        "a block's body does not take its iterators");
+  CHECK(mistake([&](auto& k, const lp::Buffer&) { k.store(other.buffer("B", DType::i64, {})(), 0); }) ==
+        "\"B\" is not defined where it is used");
+  CHECK(mistake([&](auto& k, const lp::Buffer&) { k.buffer("B", DType::i64, {other.size("n")}); }) ==
+        "\"n\" is not of this kernel");
+  CHECK(mistake([](auto& k, const lp::Buffer&) {
+          k.block("b", {lp::spatial("i", 2)}, [](const lp::Expr&, const lp::Expr&) {});
+        }) == "a block's body does not take its iterators");
   CHECK(mistake([](auto& k, const lp::Buffer& a) {
           lp::Expr doubled = a(0);
           for (int i = 0; i < 60; ++i) doubled = doubled + doubled;
@@ -259,7 +275,8 @@ TEST_CASE("K6: reshapes are recognized, with literal and symbolic sizes") {
   CHECK(reshapes("A: f32[n,m], B: f32[m*n]", "for j: m { block (i: n) { B[i*m+j] = A[i,j] } }"));
   CHECK(reshapes("A: f32[n,m], B: f32[m,n]", "block (i: m, j: n) { B[i,j] = A[(i*n+j)/m%n,(i*n+j)%m] }"));
   CHECK(reshapes("A: f32[a,b,c], B: f32[a*b*c]", "block (i: a*b*c) { B[i] = A[i/c/b,i/c%b,i%c] }"));
-  CHECK(reshapes("A: f32[n,8,64], B: f32[n,512]", "block (i: n, j: 512) { B[i,j] = A[(i*512+j)/512%n,(i*512+j)/64%8,j%64] }"));
+  CHECK(reshapes("A: f32[n,8,64], B: f32[n,512]",
+                 "block (i: n, j: 512) { B[i,j] = A[(i*512+j)/512%n,(i*512+j)/64%8,j%64] }"));
   CHECK(reshapes("A: f32[0,3], B: f32[0,3]", "block (i: 0, j: 3) { B[i,j] = A[i,j] }"));
 
   CHECK_FALSE(reshapes("A: f32[6]", "block (i: 6) { A[i] = A[i] }"));
@@ -298,15 +315,18 @@ TEST_CASE("K6: running each kernel that is taken for a reshape confirms it, and 
     for (auto& list : indices) is_spoiled |= spoil(dice, list);
     // With a symbolic outer axis, it must hold for each size.
     const bool is_symbolic = dice.one_in(2);
-    const std::string text = str("(A: i64[", is_symbolic ? "n," : "1,", pl::joined(shapes[0]), "], B: i64[", is_symbolic ? "n*" : "", pl::joined(shapes[1]),
-                                 "]) { block (b: ", is_symbolic ? "n, " : "1, ", pl::joined(heads), ") { B[b*", shapes[1][0], "+", pl::joined(indices[1]), "] = A[b,", pl::joined(indices[0]), "] } }");
+    const std::string text =
+        str("(A: i64[", is_symbolic ? "n," : "1,", pl::joined(shapes[0]), "], B: i64[", is_symbolic ? "n*" : "",
+            pl::joined(shapes[1]), "]) { block (b: ", is_symbolic ? "n, " : "1, ", pl::joined(heads), ") { B[b*",
+            shapes[1][0], "+", pl::joined(indices[1]), "] = A[b,", pl::joined(indices[0]), "] } }");
     CAPTURE(text);
     const lp::KernelPtr kernel = kernel_of(text);
     const bool verdict = lp::is_reshape(*kernel);
     ++verdicts[verdict ? 1 : 0];
     CHECK((verdict || is_spoiled));
     for (std::int64_t n = 1; verdict && n <= (is_symbolic ? 3 : 1); ++n) {
-      loop_reference::Array source{pl::to<pl::Ints>(shapes[0]), std::vector<loop_reference::Number>(pl::to_index(n * count))};
+      loop_reference::Array source{pl::to<pl::Ints>(shapes[0]),
+                                   std::vector<loop_reference::Number>(pl::to_index(n * count))};
       loop_reference::Array target{pl::to<pl::Ints>(shapes[1]), source.elements};
       source.shape.insert(source.shape.begin(), n);
       target.shape[0] *= n;
@@ -318,12 +338,14 @@ TEST_CASE("K6: running each kernel that is taken for a reshape confirms it, and 
   CHECK(std::min(verdicts[0], verdicts[1]) > 400);
 }
 
-constexpr std::string_view biased = "(A: f32[n,6], V: f32[6], C: f32[n,6]) { block (i: n, j: 6) { C[i,j] = A[i,j] + V[j] } }";
+constexpr std::string_view biased =
+    "(A: f32[n,6], V: f32[6], C: f32[n,6]) { block (i: n, j: 6) { C[i,j] = A[i,j] + V[j] } }";
 
 TEST_CASE("K7: maps are given for the last parameters, and must fit them") {
   CHECK(layouts(biased, {}).empty());
   CHECK_THROWS_WITH_AS(layouts(biased, {"(i)->(i)"}), "the map for \"C\" takes 1 indices, not 2", pl::Error);
-  CHECK_THROWS_WITH_AS(layouts(biased, {"()->()", "()->()", "()->()", "()->()"}), "there are 4 maps for 3 parameters", pl::Error);
+  CHECK_THROWS_WITH_AS(layouts(biased, {"()->()", "()->()", "()->()", "()->()"}), "there are 4 maps for 3 parameters",
+                       pl::Error);
   CHECK_THROWS_WITH_AS(layouts(biased, {"(i,j)->(j*m+i)"}), "the kernel has no size \"m\"", pl::Error);
   CHECK(layouts(biased, {"(j)->(5-j)", "(i,j)->(j,i)"}) == "(i,j)->(j,i); C(i,j)->(j,i); A(i,j)->(j,i)");
   const auto reading = [](const char* value) {
@@ -332,13 +354,15 @@ TEST_CASE("K7: maps are given for the last parameters, and must fit them") {
   const std::string without_input = "(i,j)->(j,i); C(i,j)->(j,i)";
   CHECK(reading("A[2*i+1,j/2]") == without_input + "; A(i,j)->(j,i)");
   CHECK(reading("A[0,j]") == without_input + "; A(d,j)->(d,j)");
-  for (const char* value : {"A[i*i,j]", "A[i+j,j]", "A[i,j] + A[j,i]", "A[j,i]", "A[i64(C[i,j]),j]"}) CHECK(reading(value) == without_input);
+  for (const char* value : {"A[i*i,j]", "A[i+j,j]", "A[i,j] + A[j,i]", "A[j,i]", "A[i64(C[i,j]),j]"})
+    CHECK(reading(value) == without_input);
 }
 
 TEST_CASE("K8: the write map is carried over to reads and iterators") {
-  CHECK(layouts(biased, {"(i,j)->(j/2,i,j%2)"}) == "(i,j)->(j/2,i,j%2); C(i,j)->(j/2,i,j%2); A(i,j)->(j/2,i,j%2); V(j)->(j/2,j%2)");
-  CHECK(layouts("(A: f32[8,m], S: f32[8]) { block (i: 8, reduce k: m) { init { S[i] = 0 } S[i] = S[i] + A[i,k] } }", {"(i)->(i/4,i%4)"}) ==
-        "(i,k)->(i/4,k,i%4); S(i)->(i/4,i%4); A(i,d)->(i/4,d,i%4)");
+  CHECK(layouts(biased, {"(i,j)->(j/2,i,j%2)"}) ==
+        "(i,j)->(j/2,i,j%2); C(i,j)->(j/2,i,j%2); A(i,j)->(j/2,i,j%2); V(j)->(j/2,j%2)");
+  CHECK(layouts("(A: f32[8,m], S: f32[8]) { block (i: 8, reduce k: m) { init { S[i] = 0 } S[i] = S[i] + A[i,k] } }",
+                {"(i)->(i/4,i%4)"}) == "(i,k)->(i/4,k,i%4); S(i)->(i/4,i%4); A(i,d)->(i/4,d,i%4)");
   // A result that mixes a kept and a removed input leaves V without a map.
   CHECK(layouts(biased, {"(i,j)->(j*n+i)"}) == "(i,j)->(i+j*n); C(i,j)->(i+j*n); A(i,j)->(i+j*n)");
 }
@@ -350,13 +374,16 @@ TEST_CASE("K9: which blocks and buffers get nothing") {
   const std::string all = "(i)->(i/4,i%4); S(i)->(i/4,i%4); A(i)->(i/4,i%4)";
   CHECK(with("block (i: 8) { S[i] = A[i] }") == all);
   CHECK(with("block (i: 4*n) { S[i] = A[i] }") == all);
-  CHECK(with("block (i: 8) { S[i] = A[i] } block (i: 8) { S[i] = A[i] }") == all + " | (i)->(i/4,i%4); S(i)->(i/4,i%4)");
-  for (const char* body : {"block (i: 6) { S[i] = A[i] }", "block (i: n) { S[i] = A[i] }", "block (i: 8) { S[i] = A[i] block () {} }",
-                           "block (i: 8, ordered j: 2) { S[i] = A[i] }", "block (i: 8) { S[i] = A[i]  T[i] = 0 }", "block (i: 8) {}",
-                           "block (i: 8) { T[i] = A[i] }", "block (i: 8) { S[0] = A[i] }", "block (i: 8, j: 8) { S[i+j] = A[i] }"}) {
+  CHECK(with("block (i: 8) { S[i] = A[i] } block (i: 8) { S[i] = A[i] }") ==
+        all + " | (i)->(i/4,i%4); S(i)->(i/4,i%4)");
+  for (const char* body :
+       {"block (i: 6) { S[i] = A[i] }", "block (i: n) { S[i] = A[i] }", "block (i: 8) { S[i] = A[i] block () {} }",
+        "block (i: 8, ordered j: 2) { S[i] = A[i] }", "block (i: 8) { S[i] = A[i]  T[i] = 0 }", "block (i: 8) {}",
+        "block (i: 8) { T[i] = A[i] }", "block (i: 8) { S[0] = A[i] }", "block (i: 8, j: 8) { S[i+j] = A[i] }"}) {
     CHECK(with(body) == "");
   }
-  for (const char* map : {"(i)->(i/2)", "(i)->(2*i)", "(i)->(i*i)", "(i)->(i,i)"}) CHECK(with("block (i: 8) { S[i] = A[i] }", map) == "");
+  for (const char* map : {"(i)->(i/2)", "(i)->(2*i)", "(i)->(i*i)", "(i)->(i,i)"})
+    CHECK(with("block (i: 8) { S[i] = A[i] }", map) == "");
   CHECK(layouts("(C: f32[2,2]) { block (i: 2, j: 2) { C[j,i] = 0 } }", {"(i,j)->(j,i)"}) == "");
 }
 
@@ -380,7 +407,8 @@ TEST_CASE("K9: enumeration confirms each map that is taken for a bijection") {
       } else if (dice.one_in(6)) {
         parts.push_back({str(size - 1, "-(", text, ")"), size});
       } else {
-        parts.insert(parts.end(), {{str("(", text, ")/", factor), (size + factor - 1) / factor}, {str("(", text, ")%", factor), std::min(size, factor)}});
+        parts.insert(parts.end(), {{str("(", text, ")/", factor), (size + factor - 1) / factor},
+                                   {str("(", text, ")%", factor), std::min(size, factor)}});
       }
     }
     std::vector<std::string> results(parts.size());
@@ -396,10 +424,12 @@ TEST_CASE("K9: enumeration confirms each map that is taken for a bijection") {
     std::vector<std::string> heads;
     heads.reserve(shape.size());
     for (const std::int64_t size : shape) heads.push_back(str("i", heads.size(), ": ", size));
-    const lp::KernelPtr kernel = kernel_of(str("(C: f32[", pl::joined(shape), "]) { block (", pl::joined(heads), ", reduce r: 2) { C[", inputs, "] = 0 } }"));
+    const lp::KernelPtr kernel = kernel_of(str("(C: f32[", pl::joined(shape), "]) { block (", pl::joined(heads),
+                                               ", reduce r: 2) { C[", inputs, "] = 0 } }"));
     Sizes extents = shape;
     extents.push_back(2);
-    for (const lp::BlockLayout& layout : lp::suggest_layouts(*kernel, {map})) REQUIRE(enumerated_shape(layout.iterators, extents).has_value());
+    for (const lp::BlockLayout& layout : lp::suggest_layouts(*kernel, {map}))
+      REQUIRE(enumerated_shape(layout.iterators, extents).has_value());
   }
   CHECK(refuted > 300);
   CHECK(missed * 20 < proved);

@@ -48,7 +48,8 @@ bool check_against_walker(const lp::KernelPtr& kernel, std::size_t input_count, 
   INFO(to_string(*kernel), "\n", actual.reason());
   REQUIRE(static_cast<bool>(actual) == expected.has_value());
   const auto agree = [&](auto a, auto b) {
-    return a == b || (std::isnan(a) && std::isnan(b)) || (std::isfinite(b) && std::abs(a - b) <= tolerance * std::abs(b));
+    return a == b || (std::isnan(a) && std::isnan(b)) ||
+           (std::isfinite(b) && std::abs(a - b) <= tolerance * std::abs(b));
   };
   for (std::size_t i = input_count; expected && i < arrays.size(); ++i) {
     CAPTURE(i);
@@ -122,10 +123,11 @@ TEST_CASE("K1: the builder makes a matrix product for all sizes") {
   const lp::Buffer a = k.buffer("A", DType::f32, {n, d});
   const lp::Buffer b = k.buffer("B", DType::f32, {d, m});
   const lp::Buffer c = k.buffer("C", DType::f32, {n, m});
-  k.block("product", {lp::spatial("i", n), lp::spatial("j", m), lp::reducing("r", d)}, [&](const lp::Expr& i, const lp::Expr& j, const lp::Expr& r) {
-    k.init([&] { k.store(c(i, j), 0); });
-    k.store(c(i, j), c(i, j) + a(i, r) * b(r, j));
-  });
+  k.block("product", {lp::spatial("i", n), lp::spatial("j", m), lp::reducing("r", d)},
+          [&](const lp::Expr& i, const lp::Expr& j, const lp::Expr& r) {
+            k.init([&] { k.store(c(i, j), 0); });
+            k.store(c(i, j), c(i, j) + a(i, r) * b(r, j));
+          });
   const lp::KernelPtr kernel = *k.finish();
   const pl::Tensor x = pl::Tensor::of<float>({2, 3}, {1, 2, 3, 4, 5, 6});
   CHECK(floats_of(lp::evaluate(kernel, {x, x.transposed({1, 0})})->back()) == Floats{14, 32, 32, 77});
@@ -150,14 +152,17 @@ TEST_CASE("K1: random kernels agree with the naive evaluator") {
 
 TEST_CASE("K1: each primitive agrees with the naive evaluator in each type") {
   for (const lp::PrimitiveInfo& facts : lp::primitives) {
-    for (const DType dtype : {DType::f32, DType::f64, DType::f16, DType::bf16, DType::i8, DType::u16, DType::i32, DType::u32, DType::i64, DType::u64, DType::boolean}) {
+    for (const DType dtype : {DType::f32, DType::f64, DType::f16, DType::bf16, DType::i8, DType::u16, DType::i32,
+                              DType::u32, DType::i64, DType::u64, DType::boolean}) {
       if (!facts.takes(dtype)) continue;
       const std::string a = is_floating(dtype) ? "(A[i] * 0.75)" : "A[i]";
       const std::string b = is_boolean(dtype) ? "B[i]" : "select(B[i] == 0, 5, B[i])";
       const std::string value = facts.arity == 1       ? pl::str(facts.spelling, "(", a, ")")
                                 : facts.precedence > 0 ? pl::str(a, facts.spelling, b)
                                                        : pl::str(facts.spelling, "(", a, ",", b, ")");
-      const auto kernel = pl::parse_kernel(pl::str("(A: ", dtype, "[70], B: ", dtype, "[70], C: ", facts.compares ? DType::boolean : dtype, "[70]) { block (i: 70) { C[i] = ", value, " } }"));
+      const auto kernel = pl::parse_kernel(pl::str("(A: ", dtype, "[70], B: ", dtype,
+                                                   "[70], C: ", facts.compares ? DType::boolean : dtype,
+                                                   "[70]) { block (i: 70) { C[i] = ", value, " } }"));
       CHECK(check_against_walker(*kernel, 2, dtype == DType::f32 ? 1e-6 : dtype == DType::f64 ? 1e-14 : 0));
     }
   }
@@ -166,22 +171,31 @@ TEST_CASE("K1: each primitive agrees with the naive evaluator in each type") {
 TEST_CASE("K1: the nests that tensor kernels take over agree with the naive evaluator") {
   for (const char* text : {
            "(A: f32[37,41], B: f32[1], C: f32[41,37]) { block (i: 41, j: 37) { C[i,j] = A[36-j,i] } }",
-           "(A: f32[3,9,20], B: f32[3,11,20], C: f32[9,3,11]) { block (b: 3, reduce k: 20, i: 9, j: 11) { init { C[i,b,j] = 1 } C[i,b,j] = C[i,b,j] + A[b,i,k] * B[b,j,19-k] } }",
-           "(A: i8[9,20], B: i8[20,11], C: i32[9,11]) { block (i: 9, j: 11, reduce k: 20) { C[i,j] = C[i,j] + i32(A[i,k]) * i32(B[k,j]) } }",
-           "(A: f64[2,9,9], B: f64[4,2,3,3], C: f64[4,4,7]) { block (o: 4, y: 4, x: 7, reduce c: 2, reduce r: 3, reduce s: 3) { init { C[o,y,x] = 0 } C[o,y,x] = C[o,y,x] + A[c,2*y+r,x+s] * B[o,c,r,s] } }",
-           "(A: f32[40000], B: f32[1], C: f32[]) { block (reduce k: 40000) { init { C[] = B[0] } C[] = C[] + A[k] * A[k] } }",
-           "(A: i32[70,500], B: f32[1], C: i32[70]) { block (i: 70, reduce k: 500) { init { C[i] = 9 } C[i] = min(C[i], A[i,k] + i32(k + i)) } }",
+           "(A: f32[3,9,20], B: f32[3,11,20], C: f32[9,3,11]) { block (b: 3, reduce k: 20, i: 9, j: 11) { init { "
+           "C[i,b,j] = 1 } C[i,b,j] = C[i,b,j] + A[b,i,k] * B[b,j,19-k] } }",
+           "(A: i8[9,20], B: i8[20,11], C: i32[9,11]) { block (i: 9, j: 11, reduce k: 20) { C[i,j] = C[i,j] + "
+           "i32(A[i,k]) * i32(B[k,j]) } }",
+           "(A: f64[2,9,9], B: f64[4,2,3,3], C: f64[4,4,7]) { block (o: 4, y: 4, x: 7, reduce c: 2, reduce r: 3, "
+           "reduce s: 3) { init { C[o,y,x] = 0 } C[o,y,x] = C[o,y,x] + A[c,2*y+r,x+s] * B[o,c,r,s] } }",
+           "(A: f32[40000], B: f32[1], C: f32[]) { block (reduce k: 40000) { init { C[] = B[0] } C[] = C[] + A[k] * "
+           "A[k] } }",
+           "(A: i32[70,500], B: f32[1], C: i32[70]) { block (i: 70, reduce k: 500) { init { C[i] = 9 } C[i] = "
+           "min(C[i], A[i,k] + i32(k + i)) } }",
            "(A: f16[5,300], B: f32[1], C: f16[5]) { block (i: 5, reduce k: 300) { C[i] = C[i] + A[i,k] * 10.1 } }",
-           "(A: f32[20,20], B: f32[1], C: f32[20]) { for i: 20 { C[i] = 2  for k: i + 17 { C[i] = C[i] + A[i,k%20] } } }",
-           "(A: f32[9,600], B: f32[1], C: f32[9,600]) { block (ordered i: 9, j: 600) { C[i,j] = A[i,j] + select(i > 0, C[i-1,j], 0) } }",
-           "(A: f32[4,40], B: f32[1], C: f32[4]) { scratch T: f32[4] block (i: 4, reduce k: 40) { init { T[i] = -inf } T[i] = max(T[i], A[i,k]) } block (i: 4) { C[i] = T[3-i] } }",
+           "(A: f32[20,20], B: f32[1], C: f32[20]) { for i: 20 { C[i] = 2  for k: i + 17 { C[i] = C[i] + A[i,k%20] } } "
+           "}",
+           "(A: f32[9,600], B: f32[1], C: f32[9,600]) { block (ordered i: 9, j: 600) { C[i,j] = A[i,j] + select(i > 0, "
+           "C[i-1,j], 0) } }",
+           "(A: f32[4,40], B: f32[1], C: f32[4]) { scratch T: f32[4] block (i: 4, reduce k: 40) { init { T[i] = -inf } "
+           "T[i] = max(T[i], A[i,k]) } block (i: 4) { C[i] = T[3-i] } }",
        }) {
     CHECK(check_against_walker(*pl::parse_kernel(text), 2));
   }
 }
 
 TEST_CASE("K1: a maximum keeps NaN and the sign of zero as the loop does") {
-  constexpr std::string_view text = "(A: f32[n], C: f32[]) { block (reduce k: n) { init { C[] = -inf } C[] = max(C[], A[k]) } }";
+  constexpr std::string_view text =
+      "(A: f32[n], C: f32[]) { block (reduce k: n) { init { C[] = -inf } C[] = max(C[], A[k]) } }";
   Floats values(100, 0.0F);
   values.back() = -0.0F;
   CHECK(std::signbit(last_output(text, {vector_of(values)})[0]));
@@ -192,7 +206,8 @@ TEST_CASE("K1: a maximum keeps NaN and the sign of zero as the loop does") {
 }
 
 TEST_CASE("K2: the two examples give their results, and inputs never change") {
-  CHECK(last_output("(A: f32[n], B: f32[n]) { block (i: n) { B[i] = A[i] * A[i] } }", {vector_of({2, 3})}) == Floats{4, 9});
+  CHECK(last_output("(A: f32[n], B: f32[n]) { block (i: n) { B[i] = A[i] * A[i] } }", {vector_of({2, 3})}) ==
+        Floats{4, 9});
   CHECK(last_output("(A: f32[n,m], S: f32[n]) { block (i: n, reduce k: m) { init { S[i] = 0 } S[i] = S[i] + A[i,k] } }",
                     {pl::Tensor::of<float>({2, 2}, {1, 2, 3, 4})}) == Floats{3, 7});
   const pl::Tensor input = vector_of({2, 3});
@@ -202,7 +217,9 @@ TEST_CASE("K2: the two examples give their results, and inputs never change") {
 
 TEST_CASE("K2: a kernel that cannot run is declined with the reason") {
   const pl::Tensor x = vector_of({1, 2, 3});
-  const auto body = [&](std::string_view text) { return refusal(pl::str("(A: f32[n], B: f32[n]) { ", text, " }"), {x}); };
+  const auto body = [&](std::string_view text) {
+    return refusal(pl::str("(A: f32[n], B: f32[n]) { ", text, " }"), {x});
+  };
   CHECK(mentions(body("block (i: n) { B[i] = A[i+1] }"), R"(index 3 is out of range for axis 0 of "A")"));
   CHECK(mentions(body("block (i: n) { B[i-1] = A[i] }"), "index -1 is out of range"));
   CHECK(mentions(body("block (i: n) { B[i] = A[i64(A[i])] }"), "index 3 is out of range"));
@@ -216,7 +233,8 @@ TEST_CASE("K2: a kernel that cannot run is declined with the reason") {
   CHECK(mentions(body("scratch T: f32[n - 4]"), "no valid shape"));
   CHECK(mentions(body(R"(B[0] = call f32 "rand"())"), "opaque call"));
   CHECK(mentions(body(R"(for i: n on "threadIdx.x" { B[i] = 0 })"), "threadIdx.x"));
-  CHECK(body("block (i: n) { B[i] = select(i + 1 < n && A[i+1] > 0, A[i+1], f32(select(n > 3, i / (n - 3), 0))) }").empty());
+  CHECK(body("block (i: n) { B[i] = select(i + 1 < n && A[i+1] > 0, A[i+1], f32(select(n > 3, i / (n - 3), 0))) }")
+            .empty());
   CHECK(body("for i: n - 3 { B[9] = A[-1] }").empty());
 
   CHECK(mentions(refusal("(A: f64[3]) {}", {x}), "holds f32, not f64"));
@@ -259,8 +277,10 @@ TEST_CASE("F2: a call that cannot run stays, and the report says why") {
   };
   CHECK(mentions(reason("kernel @k(A: f32[2], B: f32[2]) { block (i: 3) { B[i] = 1 } }"), "out of range"));
   CHECK(mentions(reason("kernel @k(A: f32[2], B: f32[2]) { call @square(A, B) }"), "opaque call"));
-  CHECK(mentions(reason("kernel @k(A: f32[2], B: f32[2]) { for i: 100000000000 { B[0] = B[0] * A[0] } }"), "work budget"));
-  CHECK(mentions(reason("kernel @k(A: f32[2], B: f32[2]) { for i: 100000000000 { for j: i { B[0] = 1 } } }"), "work budget"));
+  CHECK(mentions(reason("kernel @k(A: f32[2], B: f32[2]) { for i: 100000000000 { B[0] = B[0] * A[0] } }"),
+                 "work budget"));
+  CHECK(mentions(reason("kernel @k(A: f32[2], B: f32[2]) { for i: 100000000000 { for j: i { B[0] = 1 } } }"),
+                 "work budget"));
   CHECK(mentions(reason("kernel @k(A: f32[2], B: f32[2]) { scratch T: f32[1000000000] }"), "too large"));
   CHECK(reason("extern @k: (f32[2], f32[2]) -> ()") == "not tried");
 }
@@ -311,13 +331,17 @@ TEST_CASE("F3: an operator that only lowers to a kernel infers, runs and folds, 
   CHECK(source.parsed->functions().size() == functions);
   CHECK(pl::count_operators(*source.parsed) == Counts{{"my::ScaledTranspose", 1}});
   CHECK(source.interpreted({pl::Tensor::of<float>({2, 2}, {1, 2, 3, 4})}, 2) == Floats{1, 3, 2, 4});
-  CHECK(mentions(Source("public fn @main(%x: f32[3]) { return my::ScaledTranspose(%x) }").parsed.reason(), "has no axis 1"));
+  CHECK(mentions(Source("public fn @main(%x: f32[3]) { return my::ScaledTranspose(%x) }").parsed.reason(),
+                 "has no axis 1"));
 }
 
 TEST_CASE("W16: a call of a kernel is checked against its parameters") {
   const auto problem = [](std::string_view call) {
-    return Source(pl::str("fn @graph(%a: f32[2]) { return %a } public fn @main(%x: f32[2], %y: f32[n], %u: f32[?], %any: f32[*], "
-                          "%i: i32[2], %t: (f32[2]), %f: (f32[2], f32[2]) -> ()) { %r = pleat::call_kernel", call, " return %r }")).parsed.reason();
+    return Source(pl::str("fn @graph(%a: f32[2]) { return %a } public fn @main(%x: f32[2], %y: f32[n], %u: f32[?], "
+                          "%any: f32[*], "
+                          "%i: i32[2], %t: (f32[2]), %f: (f32[2], f32[2]) -> ()) { %r = pleat::call_kernel",
+                          call, " return %r }"))
+        .parsed.reason();
   };
   CHECK(problem("[f32[2]](@square, (%x))").empty());
   CHECK(problem("[f32[n]](@square, (%y))").empty());
@@ -364,9 +388,13 @@ TEST_CASE("W16: inputs that are all the fields of one tuple stay written as a tu
 
 TEST_CASE("D6: kernels stay as long as a chain of calls reaches them") {
   const auto survivors = [](std::string_view callee) {
-    Source source(pl::str("kernel @outer(A: f32[2], B: f32[2]) { call @inner(A, B) } kernel @inner(A: f32[2], B: f32[2]) { B[0] = call f32 @", callee,
-                          "(A) } public kernel @kept() {} public fn @main(%x: f32[2]) { %dead = pleat::call_kernel[f32[2]](@add, (%x, %x)) "
-                          "return pleat::call_kernel[f32[2]](@outer, (%x)) }"));
+    Source source(
+        pl::str("kernel @outer(A: f32[2], B: f32[2]) { call @inner(A, B) } kernel @inner(A: f32[2], B: f32[2]) { B[0] "
+                "= call f32 @",
+                callee,
+                "(A) } public kernel @kept() {} public fn @main(%x: f32[2]) { %dead = pleat::call_kernel[f32[2]](@add, "
+                "(%x, %x)) "
+                "return pleat::call_kernel[f32[2]](@outer, (%x)) }"));
     source.run(pl::dce);
     return pl::joined(source.parsed->functions(), " ", [&](pl::FunctionId id) { return (*source.parsed)[id].name; });
   };

@@ -253,7 +253,8 @@ class Interpreter {
     const Type known = substitute(types(), type, environment->symbols(), Others::unknown);
     const Execution::Resources resources{[this](std::int64_t steps) { return spend(steps); }, options_.max_tensor_bytes,
                                          &module_.context().preparations()};
-    return op->execute(call.attributes, {types(), call.op->version, operands, known, call.result_count, run, resources});
+    return op->execute(call.attributes,
+                       {types(), call.op->version, operands, known, call.result_count, run, resources});
   }
 
   Result<Value> run_kernel(const Call& call, Span<Value> operands) {

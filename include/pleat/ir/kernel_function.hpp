@@ -25,7 +25,8 @@ inline Type kernel_type(Context& context, const loops::Kernel& kernel) {
   };
   std::vector<Type> parameters;
   parameters.reserve(kernel.parameters().size());
-  for (const loops::Parameter& parameter : kernel.parameters()) parameters.push_back(visit(parameter, of_buffer, of_scalar));
+  for (const loops::Parameter& parameter : kernel.parameters())
+    parameters.push_back(visit(parameter, of_buffer, of_scalar));
   return context.types().get(FunctionType{std::move(parameters), context.types().tuple({}), false});
 }
 

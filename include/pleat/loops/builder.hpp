@@ -65,20 +65,21 @@ class KernelBuilder {
     if (!accepts(target) || !accepts(value)) return;
     if (target.as<Load>() == nullptr) return reject("the target of a store is not an element of a buffer");
     const Expr stored = detail::adapted(value, target.dtype());
-    if (stored.dtype() != target.dtype()) return reject("cannot store ", stored.dtype(), " as ", target.dtype(), "; cast it");
-    open_.back().push_back({Store{target, stored}});
+    if (stored.dtype() != target.dtype())
+      return reject("cannot store ", stored.dtype(), " as ", target.dtype(), "; cast it");
+    add(Store{target, stored});
   }
   /// Adds a `call` that is made for its effects.
   void invoke(const Expr& opaque) {
     if (accepts(opaque) && opaque.as<OpaqueCall>() == nullptr) reject("only a call can stand as a statement");
-    open_.back().push_back({Invoke{opaque}});
+    add(Invoke{opaque});
   }
   /// Adds a loop, which `body(iterator)` fills. `binding` names the hardware index of a loop on a device.
   template <class Body>
   void loop(std::string name, const Expr& extent, Body body, std::string binding = {}) {
     Loop made{iterator({std::move(name), extent}), std::move(binding), {}};
     made.body = collect([&] { body(Expr(made.iterator.variable)); });
-    open_.back().push_back({std::move(made)});
+    add(std::move(made));
   }
   /// Adds a block, which `body` fills. It takes one `Expr` for each range, or all as a `Span<Expr>`.
   template <class Body>
@@ -89,7 +90,9 @@ class KernelBuilder {
     block_over(std::move(name), std::move(iterators), [&] { spread(body, variables); });
   }
   /// A new iterator, for one `block_over`. The extents of later ones may use it.
-  Iterator iterator(const Range& range) { return {kernel_.dims_->symbol(range.name), symbolic(range.extent), range.kind}; }
+  Iterator iterator(const Range& range) {
+    return {kernel_.dims_->symbol(range.name), symbolic(range.extent), range.kind};
+  }
   /// Adds a block over results of `iterator`, which `body()` fills.
   template <class Body>
   void block_over(std::string name, std::vector<Iterator> iterators, Body body) {
@@ -102,7 +105,7 @@ class KernelBuilder {
     const auto outer = std::exchange(init_place_, {&made.init, open_.size() + 1});
     made.body = collect(body);
     init_place_ = outer;
-    open_.back().push_back({std::move(made)});
+    add(std::move(made));
   }
   /// Gives the current block its init, which `body()` fills. It comes before the block's statements.
   template <class Body>
@@ -135,6 +138,11 @@ class KernelBuilder {
   }
 
  private:
+  template <class Kind>
+  void add(Kind statement) {
+    open_.back().emplace_back().kind.template emplace<Kind>(std::move(statement));
+  }
+
   bool accepts(const Expr& expr) {
     if (const auto* invalid = expr.as<Invalid>()) reject(invalid->reason);
     return expr.as<Invalid>() == nullptr;

@@ -109,7 +109,8 @@ kernels::ElementLoop loop_of_select(DType dtype) {
     return static_cast<T>(no ^ ((yes ^ no) & mask));
   };
   const auto of_width = [&]<class T>(T) {
-    return kernels::ElementLoop{kernels::loop_of<std::uint8_t, T, T>(choose).run, &choose, {DType::boolean, dtype, dtype}, dtype};
+    return kernels::ElementLoop{
+        kernels::loop_of<std::uint8_t, T, T>(choose).run, &choose, {DType::boolean, dtype, dtype}, dtype};
   };
   switch (element_size(dtype)) {
     case 1: return of_width(std::uint8_t{});

@@ -30,7 +30,7 @@ class Runner {
 
   // `names` has the structure of the plan's kernel, and the names that messages use.
   Result<std::vector<Tensor>> run(const Kernel& names, Span<Tensor> inputs) {
-    if (!bind(names, inputs) || !run(plan_.root)) return Failure{state_.problem};
+    if (!bind(names, inputs) || !(plan_.is_reshape ? reshape() : run(plan_.root))) return Failure{state_.problem};
     std::vector<Tensor> results(names.parameters().size());
     for (std::size_t i = 0; i < results.size(); ++i) {
       state_.memories[i].clear_if_blank();
@@ -56,7 +56,9 @@ class Runner {
       return state_.refuse("the kernel takes ", count, " arguments, not ", inputs.size() + stated.size());
     }
     const auto given_shape = [&](std::size_t i) {
-      return i < inputs.size() ? &inputs[i].shape() : i < inputs.size() + stated.size() ? &stated[i - inputs.size()] : nullptr;
+      return i < inputs.size()                   ? &inputs[i].shape()
+             : i < inputs.size() + stated.size() ? &stated[i - inputs.size()]
+                                                 : nullptr;
     };
     state_.memories.resize(plan_.is_written.size());
     for (std::size_t i = 0; i < count; ++i) {
@@ -66,13 +68,16 @@ class Runner {
       const Ints* shape = buffer_of(kernel, i) != nullptr ? given_shape(i) : nullptr;
       for (std::size_t axis = 0; shape != nullptr && axis < shape->size(); ++axis) {
         const Dims& declared = (*buffer_of(kernel, i))->shape;
-        if (axis < declared.size() && declared[axis].symbol()) state_.symbols.emplace(declared[axis].symbol(), (*shape)[axis]);
+        if (axis < declared.size() && declared[axis].symbol())
+          state_.symbols.emplace(declared[axis].symbol(), (*shape)[axis]);
       }
     }
     for (std::size_t i = 0; i < state_.memories.size(); ++i) {
       if (buffer_of(kernel, i) == nullptr) continue;
       state_.memories[i] = {{}, (*buffer_of(names, i))->name, plan_.is_written[i], i >= inputs.size()};
-      if (!allocate(*buffer_of(kernel, i), given_shape(i), i < inputs.size() ? inputs[i] : Tensor(), state_.memories[i])) return false;
+      if (!allocate(*buffer_of(kernel, i), given_shape(i), i < inputs.size() ? inputs[i] : Tensor(),
+                    state_.memories[i]))
+        return false;
     }
     return true;
   }
@@ -97,7 +102,8 @@ class Runner {
     for (const Dim dim : buffer->shape) {
       bool is_settled = true;
       for_each_symbol(dim, [&](const Atom& symbol) { is_settled = is_settled && state_.symbols.contains(&symbol); });
-      if (!is_settled && given != nullptr) return state_.refuse("the arguments do not have the ranks of the parameters");
+      if (!is_settled && given != nullptr)
+        return state_.refuse("the arguments do not have the ranks of the parameters");
       if (!is_settled) return state_.refuse("the inputs do not settle the shape of ", name);
       shape.push_back(value_of(dim, state_.symbols).value_or(-1));
     }
@@ -109,9 +115,23 @@ class Runner {
     if (input && input.is_dense() && !memory.is_written) return memory.tensor = input, true;
     const std::int64_t bytes = *count * to_signed(element_size(buffer->dtype));
     allocated_ += bytes;
-    if ((!input && bytes > options_.max_buffer_bytes) || allocated_ > limits::kernel_bytes) return state_.refuse(name, " is too large");
+    if ((!input && bytes > options_.max_buffer_bytes) || allocated_ > limits::kernel_bytes)
+      return state_.refuse(name, " is too large");
     if (!state_.spend(*count)) return false;
-    memory.tensor = !input ? NewTensor(buffer->dtype, shape) : memory.is_written ? NewTensor::copy_of(input) : input.dense();
+    memory.tensor = !input              ? NewTensor(buffer->dtype, shape)
+                    : memory.is_written ? NewTensor::copy_of(input)
+                                        : input.dense();
+    return true;
+  }
+
+  bool reshape() {
+    std::vector<Memory*> buffers;
+    for (std::size_t i = 0; i < plan_.kernel->parameters().size(); ++i) {
+      if (buffer_of(*plan_.kernel, i) != nullptr) buffers.push_back(&state_.memories[i]);
+    }
+    buffers.front()->clear_if_blank();
+    buffers.back()->tensor = buffers.front()->tensor.reshaped(buffers.back()->tensor.shape());
+    buffers.back()->is_blank = false;
     return true;
   }
 
@@ -134,9 +154,11 @@ class Runner {
     if (points > limits::elements) return state_.refuse("a nest of loops has too many steps");
     if (nest.leaf) return LeafRunner<Delay>(state_, nest, box).run();
     const std::int64_t entries = to_signed(nest.init.size() + nest.body.size());
-    return state_.spend(saturating_multiply(points, entries * nest_work)) && for_each_tile(box, {}, all, 1, [&](const Box& point) {
+    return state_.spend(saturating_multiply(points, entries * nest_work)) &&
+           for_each_tile(box, {}, all, 1, [&](const Box& point) {
              for (const std::size_t axis : all) state_.symbols[nest.axes[axis].variable.symbol()] = point.start[axis];
-             const bool is_first = std::ranges::all_of(nest.reducing, [&](Dim each) { return state_.symbols.at(each.symbol()) == 0; });
+             const bool is_first =
+                 std::ranges::all_of(nest.reducing, [&](Dim each) { return state_.symbols.at(each.symbol()) == 0; });
              return (!is_first || run(nest.init)) && run(nest.body);
            });
   }

@@ -113,7 +113,8 @@ struct Invalid {
 };
 
 /// The kinds of expression.
-using ExprKind = std::variant<Literal, Index, Variable, Load, Operation, Cast, Let, Select, OpaqueCall, Address, Invalid>;
+using ExprKind =
+    std::variant<Literal, Index, Variable, Load, Operation, Cast, Let, Select, OpaqueCall, Address, Invalid>;
 
 /// An immutable, typed expression that is cheap to copy. operations.hpp has the functions that make them.
 class Expr {

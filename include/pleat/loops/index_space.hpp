@@ -85,9 +85,9 @@ class IndexSpace {
     for (const Term& term : dim.polynomial()->terms) {
       Dim part = term.coefficient;
       for (const Atom* factor : term.factors) {
-        const Dim value = factor->kind == AtomKind::symbol
-                              ? replacement(*factor)
-                              : combined(factor->kind, rebuilt(factor->left, replacement), rebuilt(factor->right, replacement));
+        const Dim value = factor->kind == AtomKind::symbol ? replacement(*factor)
+                                                           : combined(factor->kind, rebuilt(factor->left, replacement),
+                                                                      rebuilt(factor->right, replacement));
         if (!value.is_known()) return {};
         part = part * value;
       }
@@ -184,7 +184,8 @@ class IndexSpace {
       const Dim times = exact_quotient(value, divisor);
       return times.is_known() ? times : 0;
     };
-    Dim whole = sum->constant.literal() && divisor.literal() ? floor_div(sum->constant, divisor) : exactly(sum->constant);
+    Dim whole =
+        sum->constant.literal() && divisor.literal() ? floor_div(sum->constant, divisor) : exactly(sum->constant);
     for (const auto& [atom, scale] : sum->parts) whole = whole + exactly(scale) * atom->alone;
     return {whole, dim - whole * divisor};
   }
@@ -249,7 +250,8 @@ class IndexSpace {
     while (parts.size() > 1) {
       const auto leading = std::ranges::find_if(parts, [&](const Part& part) {
         Dim room = magnitude(part.scale) - 1;
-        for (const Part& other : parts) room = &other == &part ? room : room - magnitude(other.scale) * top_of(*other.atom);
+        for (const Part& other : parts)
+          room = &other == &part ? room : room - magnitude(other.scale) * top_of(*other.atom);
         return is_nonnegative(room);
       });
       if (leading == parts.end()) return false;
@@ -263,7 +265,8 @@ class IndexSpace {
     HashSet<const Atom*> known;
     const auto is_known = [&](const Part& part) {
       bool all = true;
-      for_each_symbol(part.atom->alone, [&](const Atom& symbol) { all &= known.contains(&symbol) || !varies(symbol.alone); });
+      for_each_symbol(part.atom->alone,
+                      [&](const Atom& symbol) { all &= known.contains(&symbol) || !varies(symbol.alone); });
       return all || known.contains(part.atom);
     };
     for (std::size_t before = SIZE_MAX; std::exchange(before, known.size()) != known.size();) {

@@ -61,7 +61,7 @@ struct Block {
 
 /// One step of a kernel.
 struct Statement {
-  std::variant<Store, Invoke, Loop, Block> kind;
+  std::variant<Loop, Block, Store, Invoke> kind;
 
   /// The kind and its fields, for `visit`.
   const auto& cases() const { return kind; }

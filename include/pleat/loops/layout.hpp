@@ -25,8 +25,10 @@ namespace detail {
 
 using NamedSizes = HashMap<std::string_view, Dim>;
 
-inline std::optional<Dims> image_in(IndexSpace& space, const IndexMap& map, Span<Iterator> iterators, const NamedSizes& sizes) {
-  for (std::size_t i = 0; i < iterators.size(); ++i) space.alias(*map.inputs()[i].symbol(), space.import(iterators[i].variable));
+inline std::optional<Dims> image_in(IndexSpace& space, const IndexMap& map, Span<Iterator> iterators,
+                                    const NamedSizes& sizes) {
+  for (std::size_t i = 0; i < iterators.size(); ++i)
+    space.alias(*map.inputs()[i].symbol(), space.import(iterators[i].variable));
   for (const Dim size : map.sizes()) {
     const auto found = sizes.find(size.symbol()->name);
     space.alias(*size.symbol(), space.import(found != sizes.end() ? found->second : Dim()));
@@ -42,7 +44,8 @@ class LayoutFinder {
 
   LayoutFinder(const Kernel& kernel, Span<IndexMap> maps) {
     const std::vector<Parameter>& parameters = kernel.parameters();
-    if (maps.size() > parameters.size()) fail("there are ", maps.size(), " maps for ", parameters.size(), " parameters");
+    if (maps.size() > parameters.size())
+      fail("there are ", maps.size(), " maps for ", parameters.size(), " parameters");
     for (const Parameter& parameter : parameters) {
       const auto* buffer = std::get_if<Buffer>(&parameter);
       for (const Dim size : buffer ? (*buffer)->shape : Dims{std::get<ScalarParameter>(parameter).value.index()}) {
@@ -79,7 +82,8 @@ class LayoutFinder {
     const auto* buffer = std::get_if<Buffer>(&parameter);
     if (buffer == nullptr) fail("a map is given for a scalar parameter");
     if (map.inputs().size() != (*buffer)->shape.size()) {
-      fail("the map for ", in_quotes((*buffer)->name), " takes ", map.inputs().size(), " indices, not ", (*buffer)->shape.size());
+      fail("the map for ", in_quotes((*buffer)->name), " takes ", map.inputs().size(), " indices, not ",
+           (*buffer)->shape.size());
     }
     for (const Dim size : map.sizes()) {
       if (!sizes_.contains(size.symbol()->name)) fail("the kernel has no size ", in_quotes(size.symbol()->name));
@@ -163,7 +167,8 @@ class LayoutFinder {
         return map.input_of(symbol) ? kept[*map.input_of(symbol)] : made.size(symbol.name);
       }));
     }
-    for (const std::size_t axis : extra) results.insert(results.begin() + std::min(axis, results.size()), made.inputs()[axis]);
+    for (const std::size_t axis : extra)
+      results.insert(results.begin() + std::min(axis, results.size()), made.inputs()[axis]);
     if (!std::ranges::all_of(results, &Dim::is_known)) return std::nullopt;
     for (const Dim result : results) made.add_result(result);
     return made;

@@ -70,7 +70,8 @@ class LeafCompiler {
   }
 
   bool is_view(const Expr& expr) const {
-    return expr.as<Load>() != nullptr && std::ranges::all_of(expr.operands(), [&](const Expr& index) { return is_linear(index.index()); });
+    return expr.as<Load>() != nullptr &&
+           std::ranges::all_of(expr.operands(), [&](const Expr& index) { return is_linear(index.index()); });
   }
 
   void recognize(const Store& store) {
@@ -84,11 +85,13 @@ class LeafCompiler {
     const bool is_total_first = identical(value[0], store.target);
     const Expr& term = value[is_total_first ? 1 : 0];
     bool reads_total = false;
-    for_each_part(term, [&](const Expr& part) { reads_total |= part.as<Load>() && part.as<Load>()->buffer == store.buffer(); });
+    for_each_part(
+        term, [&](const Expr& part) { reads_total |= part.as<Load>() && part.as<Load>()->buffer == store.buffer(); });
     if (reads_total || !(is_total_first || identical(value[1], store.target))) return;
     const Primitive primitive = value.as<Operation>()->primitive;
     const Register place = emit(term).place;
-    leaf_.accumulation = {primitive, loop_of_primitive<Delay>(primitive, value.dtype()), is_total_first, take_program(), place, {}};
+    leaf_.accumulation = {
+        primitive, loop_of_primitive<Delay>(primitive, value.dtype()), is_total_first, take_program(), place, {}};
     const bool is_product = primitive == Primitive::add && term.is(Primitive::multiply);
     SmallVector<Factor, 2> factors;
     for (const Expr& factor : is_product ? term.operands() : Span<Expr>(&term, 1)) {
@@ -120,7 +123,8 @@ class LeafCompiler {
   }
 
   bool is_linear(Dim dim) const {
-    return dim.is_known() && std::ranges::all_of(pleat::detail::terms_of(dim), [&](const Term& term) { return is_linear(term); });
+    return dim.is_known() &&
+           std::ranges::all_of(pleat::detail::terms_of(dim), [&](const Term& term) { return is_linear(term); });
   }
 
   Form form_of(Dim dim) {
@@ -132,7 +136,8 @@ class LeafCompiler {
   std::size_t access_to(const Expr& element) {
     Access access{number_of(element.as<Load>()->buffer), {}, {}};
     for (const Expr& index : element.operands()) {
-      access.indices.push_back(is_linear(index.index()) ? Coordinate{form_of(index.index())} : Coordinate{{}, emit(index).place});
+      access.indices.push_back(is_linear(index.index()) ? Coordinate{form_of(index.index())}
+                                                        : Coordinate{{}, emit(index).place});
     }
     if (!branches_.empty()) access.mask = mask(branches_.size() - 1).place;
     leaf_.accesses.push_back(std::move(access));
@@ -190,8 +195,15 @@ class LeafCompiler {
   }
 
   Value emit(const Atom& atom) {
-    constexpr std::array<Primitive, 5> of_kind{{{}, Primitive::divide, Primitive::modulo, Primitive::min, Primitive::max}};
-    return apply(of_kind[static_cast<std::size_t>(atom.kind)], {emit(atom.left), emit(atom.right)}, atom.right.literal() > 0);
+    if (atom.kind == AtomKind::floor_div && atom.right.literal() > 0 &&
+        std::has_single_bit(to_index(atom.right.offset()))) {
+      return apply(Primitive::shift_right,
+                   {emit(atom.left), emit(Dim(std::countr_zero(to_index(atom.right.offset()))))});
+    }
+    constexpr std::array<Primitive, 5> of_kind{
+        {{}, Primitive::divide, Primitive::modulo, Primitive::min, Primitive::max}};
+    return apply(of_kind[static_cast<std::size_t>(atom.kind)], {emit(atom.left), emit(atom.right)},
+                 atom.right.literal() > 0);
   }
 
   Value emit(Dim dim) {
@@ -233,7 +245,8 @@ class LeafCompiler {
     const Value first = emit(expr[0]);
     if (expr.operands().size() == 1) return apply(primitive, {first});
     const bool is_lazy = primitive == Primitive::logical_and || primitive == Primitive::logical_or;
-    return apply(primitive, {first, is_lazy ? emit_where(first, primitive == Primitive::logical_and, expr[1]) : emit(expr[1])},
+    return apply(primitive,
+                 {first, is_lazy ? emit_where(first, primitive == Primitive::logical_and, expr[1]) : emit(expr[1])},
                  expr[1].index().literal() > 0);
   }
 

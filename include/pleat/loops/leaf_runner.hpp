@@ -18,7 +18,8 @@ class LeafRunner {
     if (!state_.spend(to_signed(entries) * instruction_work) || !machine_.bind(nest_.axes, box_.size)) return false;
     split_axes();
     const bool writes_only = leaf_.target && leaf_.init.empty() && leaf_.outputs.front().access_count == 1;
-    if (writes_only && serial_.empty() && box_.count(parallel_) == target().tensor.count() && machine_.offset(*leaf_.target)) {
+    if (writes_only && serial_.empty() && box_.count(parallel_) == target().tensor.count() &&
+        machine_.offset(*leaf_.target)) {
       target().is_blank = false;
     }
     for (const Access& access : leaf_.accesses) state_.memories[access.buffer].clear_if_blank();
@@ -68,7 +69,8 @@ class LeafRunner {
       }
     }
     for (std::size_t axis = 0; axis < separated.size(); ++axis) {
-      if (box_.size[axis] > 1) (separated[axis] == leaf_.outputs.size() && !resets(axis) ? parallel_ : serial_).push_back(axis);
+      if (box_.size[axis] > 1)
+        (separated[axis] == leaf_.outputs.size() && !resets(axis) ? parallel_ : serial_).push_back(axis);
     }
     if (!leaf_.target || !machine_.offset(*leaf_.target)) return;
     const Ints& steps = steps_of(*leaf_.target);
@@ -90,8 +92,9 @@ class LeafRunner {
 
   bool run_tiles(const Box& box, bool with_init, bool with_body) {
     with_init = with_init && !leaf_.init.empty();
-    machine_.lanes = parallel_;
-    return spend_on(box, parallel_, serial_, (with_init ? leaf_.init.size() : 0) + (with_body ? leaf_.body.size() : 0)) &&
+    machine_.set_lanes(parallel_);
+    return spend_on(box, parallel_, serial_,
+                    (with_init ? leaf_.init.size() : 0) + (with_body ? leaf_.body.size() : 0)) &&
            for_each_tile(box, parallel_, serial_, machine_.width(), [&](const Box& tile) {
              return (!with_init || !is_first_step(tile) || machine_.run(leaf_.init, tile)) &&
                     (!with_body || machine_.run(leaf_.body, tile));
@@ -106,7 +109,8 @@ class LeafRunner {
 
   Tensor view_of(std::size_t access, const Box& box, const Axes& axes) const {
     const Linear& offset = *machine_.offset(access);
-    return machine_.memory(access).tensor.view(picked(box.size, axes), picked(offset.steps, axes), offset.at(box.start));
+    return machine_.memory(access).tensor.view(picked(box.size, axes), picked(offset.steps, axes),
+                                               offset.at(box.start));
   }
 
   // `values` has the sizes of `box` along `axes`.
@@ -132,8 +136,9 @@ class LeafRunner {
 
   bool has_factors(std::size_t count) const {
     const auto& factors = leaf_.accumulation->factors;
-    return factors.size() == count &&
-           std::ranges::all_of(factors, [&](const Factor& factor) { return machine_.offset(factor.access).has_value(); });
+    return factors.size() == count && std::ranges::all_of(factors, [&](const Factor& factor) {
+             return machine_.offset(factor.access).has_value();
+           });
   }
 
   Tensor factor(std::size_t i, const Box& box, const Axes& axes) const {
@@ -159,7 +164,8 @@ class LeafRunner {
       (!in_right ? axes.rows : in_left ? axes.batch : axes.columns).push_back(axis);
     }
     const auto fits = [&](const Factor& each, const Axes& own) {
-      return !own.empty() && box_.count(axes.batch + own + serial_) <= std::max(unfolded_size, machine_.memory(each.access).tensor.count());
+      return !own.empty() && box_.count(axes.batch + own + serial_) <=
+                                 std::max(unfolded_size, machine_.memory(each.access).tensor.count());
     };
     return fits(factors[0], axes.rows) && fits(factors[1], axes.columns) ? std::optional(axes) : std::nullopt;
   }
@@ -169,10 +175,12 @@ class LeafRunner {
     const DType dtype = target().tensor.dtype();
     const std::int64_t batch = box_.count(axes.batch);
     const auto matrices = [&](std::size_t i, const Axes& rows, const Axes& columns) {
-      const Tensor wide = kernels::cast<Delay>(factor(i, box_, axes.batch + rows + columns), kernels::carrier_of(dtype));
+      const Tensor wide =
+          kernels::cast<Delay>(factor(i, box_, axes.batch + rows + columns), kernels::carrier_of(dtype));
       return wide.dense().reshaped({batch, box_.count(rows), box_.count(columns)});
     };
-    const Tensor product = kernels::matmul<Delay>(matrices(0, axes.rows, serial_), matrices(1, serial_, axes.columns), {batch});
+    const Tensor product =
+        kernels::matmul<Delay>(matrices(0, axes.rows, serial_), matrices(1, serial_, axes.columns), {batch});
     accumulate(box_, axes.batch + axes.rows + axes.columns, kernels::cast<Delay>(product, dtype));
     return true;
   }
@@ -197,26 +205,31 @@ class LeafRunner {
     const Accumulation& sum = *leaf_.accumulation;
     NewTensor terms(target().tensor.dtype(), picked(slab.size, axes));
     auto* next = terms.data<std::byte>();
-    machine_.lanes = axes;
+    machine_.set_lanes(axes);
     const auto add_tile = [&](const Box& tile) {
       if (!machine_.run(sum.program, tile)) return false;
-      next = std::copy_n(static_cast<const std::byte*>(machine_.values(sum.term)), to_index(tile.count(axes)) * element_size(terms.dtype()), next);
+      next = std::copy_n(static_cast<const std::byte*>(machine_.values(sum.term)),
+                         to_index(tile.count(axes)) * element_size(terms.dtype()), next);
       return true;
     };
-    const bool is_done = spend_on(slab, axes, {}, sum.program.size()) && for_each_tile(slab, axes, {}, machine_.width(), add_tile);
+    const bool is_done =
+        spend_on(slab, axes, {}, sum.program.size()) && for_each_tile(slab, axes, {}, machine_.width(), add_tile);
     return is_done ? Tensor(terms) : Tensor();
   }
 
   bool reduce() {
     using kernels::Reduction;
     const Primitive primitive = leaf_.accumulation->primitive;
-    const Reduction reduction = primitive == Primitive::add ? Reduction::sum : primitive == Primitive::min ? Reduction::min : Reduction::max;
+    const Reduction reduction = primitive == Primitive::add   ? Reduction::sum
+                                : primitive == Primitive::min ? Reduction::min
+                                                              : Reduction::max;
     const Axes axes = parallel_ + serial_;
     // Charged ahead, so that a run that is far too long never starts.
     return state_.spend(box_.count(axes)) && for_each_tile(box_, axes, {}, slab_size, [&](const Box& slab) {
              const Tensor terms = terms_of(slab, axes);
              if (!terms) return false;
-             const Result<Tensor> totals = kernels::reduce<Delay>(reduction, terms.dense().reshaped({slab.count(parallel_), slab.count(serial_)}), {1});
+             const Result<Tensor> totals = kernels::reduce<Delay>(
+                 reduction, terms.dense().reshaped({slab.count(parallel_), slab.count(serial_)}), {1});
              // It declines where the order matters: at a NaN, or at zeros of both signs.
              if (!totals) return run_tiles(slab, false, true);
              accumulate(slab, parallel_, *totals);

@@ -60,7 +60,8 @@ inline bool holds_integer(DType dtype, std::int64_t value) {
 inline Expr real_literal(DType dtype, double value) {
   if (dtype != DType::f64 && !std::isnan(value)) {
     const auto narrow = static_cast<float>(value);
-    value = dtype == DType::f32 ? narrow : kernels::NarrowFloat(dtype).decode(kernels::NarrowFloat(dtype).encode(narrow));
+    value =
+        dtype == DType::f32 ? narrow : kernels::NarrowFloat(dtype).decode(kernels::NarrowFloat(dtype).encode(narrow));
   }
   return ExprFactory::make(Literal{value}, dtype);
 }
@@ -72,7 +73,8 @@ inline std::optional<Expr> retyped_number(const Expr& number, DType dtype) {
   }
   const auto integer = number.index().literal();
   if (integer && is_wide_float(dtype)) return real_literal(dtype, static_cast<double>(*integer));
-  if (!integer || !(is_wide_integer(dtype) || is_boolean(dtype)) || !holds_integer(dtype, *integer)) return std::nullopt;
+  if (!integer || !(is_wide_integer(dtype) || is_boolean(dtype)) || !holds_integer(dtype, *integer))
+    return std::nullopt;
   return ExprFactory::make(Literal{*integer}, dtype);
 }
 

@@ -25,8 +25,8 @@ enum class PatternKind : std::uint8_t {
 
 /// The name of the enumerator.
 inline std::string to_string(PatternKind kind) {
-  constexpr std::array<const char*, 9> names{"elementwise", "broadcast", "injective", "reduction", "output_fusable",
-                                             "",            "",          "tuple",     "opaque"};
+  constexpr std::array<const char*, 9> names{
+      "elementwise", "broadcast", "injective", "reduction", "output_fusable", "", "", "tuple", "opaque"};
   return names[static_cast<std::size_t>(kind)];
 }
 
@@ -111,7 +111,8 @@ class PatternFinder {
     const auto note = [&](const Atom& symbol) {
       if (iterators_.contains(&symbol)) found.insert(&symbol);
     };
-    for (const Expr& index : indices) for_each_part(index, [&](const Expr& part) { for_each_symbol(part.index(), note); });
+    for (const Expr& index : indices)
+      for_each_part(index, [&](const Expr& part) { for_each_symbol(part.index(), note); });
     return found;
   }
 
@@ -163,7 +164,8 @@ class PatternFinder {
     const Expr term = uncast(sum[1 - total]);
     const auto is_reused = [&](const Expr& factor) {
       const Expr load = uncast(factor);
-      return load.as<Load>() != nullptr && !includes(iterators_in(load.operands()), iterators_in(store.target.operands()));
+      return load.as<Load>() != nullptr &&
+             !includes(iterators_in(load.operands()), iterators_in(store.target.operands()));
     };
     return identical(uncast(sum[total]), store.target) && term.is(Primitive::multiply) &&
            std::ranges::all_of(term.operands(), is_reused);

@@ -123,6 +123,8 @@ struct Plan {
   KernelPtr kernel;
   Nest root;
   std::vector<bool> is_written;
+  // The kernel only copies its first buffer parameter to its last one.
+  bool is_reshape = false;
 };
 
 }  // namespace pleat::loops::detail

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pleat/loops/leaf_compiler.hpp"
+#include "pleat/loops/reshape.hpp"
 
 namespace pleat::loops::detail {
 
@@ -32,7 +33,8 @@ class Planner {
     for (const Parameter& parameter : kernel->parameters()) {
       const auto* scalar = std::get_if<ScalarParameter>(&parameter);
       if (scalar == nullptr) positions_[std::get<Buffer>(parameter).operator->()] = count;
-      if (scalar != nullptr && scalar->value.as<Variable>()) positions_[scalar->value.as<Variable>()->name.get()] = count;
+      if (scalar != nullptr && scalar->value.as<Variable>())
+        positions_[scalar->value.as<Variable>()->name.get()] = count;
       ++count;
     }
     for (const Buffer& buffer : kernel->scratch()) positions_[buffer.operator->()] = count++;
@@ -40,7 +42,8 @@ class Planner {
     for_each_statement(kernel->body(), [&](const Statement& statement) {
       if (const auto* store = statement.as<Store>()) is_written[positions_.at(store->buffer().operator->())] = true;
     });
-    return std::make_shared<const Plan>(Plan{kernel, nest_of({}, {}, {}, {}, kernel->body()), std::move(is_written)});
+    return std::make_shared<const Plan>(
+        Plan{kernel, nest_of({}, {}, {}, {}, kernel->body()), std::move(is_written), is_reshape(*kernel)});
   }
 
  private:
@@ -57,7 +60,8 @@ class Planner {
     return nest_of(std::move(axes), block.iterators, reducing, block.init, block.body);
   }
 
-  Nest nest_of(std::vector<Iterator> axes, Span<Iterator> own, const Dims& reducing, Span<Statement> init, Span<Statement> body) {
+  Nest nest_of(std::vector<Iterator> axes, Span<Iterator> own, const Dims& reducing, Span<Statement> init,
+               Span<Statement> body) {
     for (std::size_t i = 0; i < own.size(); ++i) {
       if (uses_any(own[i].extent, axes)) {
         Nest outer{std::move(axes), {}, {}, {}, {}};

@@ -38,7 +38,8 @@ class DimSpeller {
         if ((coefficient < 0) != is_negative) continue;
         text += is_negative ? "-" : text.empty() ? "" : "+";
         if (std::abs(coefficient) != 1) text += str(std::abs(coefficient), "*");
-        text += factors.within(coefficient == 1 || (atom == nullptr && !is_remainder) ? Spelled::product : Spelled::whole);
+        text +=
+            factors.within(coefficient == 1 || (atom == nullptr && !is_remainder) ? Spelled::product : Spelled::whole);
       }
     }
     if (offset != 0) text += str(offset > 0 || offset == INT64_MIN ? "+" : "", offset);
@@ -62,7 +63,8 @@ class DimSpeller {
       std::vector<std::string> factors;
       for (const Atom* factor : term.factors) factors.push_back(spell(*factor).within(Spelled::whole));
       std::ranges::sort(factors);
-      summands.push_back({term.coefficient, only ? spell(*only) : Spelled{joined(factors, "*"), Spelled::product}, only});
+      summands.push_back(
+          {term.coefficient, only ? spell(*only) : Spelled{joined(factors, "*"), Spelled::product}, only});
     }
     std::ranges::sort(summands, [](const Summand& a, const Summand& b) { return a.factors.text < b.factors.text; });
     return summands;
@@ -108,7 +110,8 @@ class DimSpeller {
     std::vector<Summand*> parts;
     for (const Summand& wanted : summands_of(numerator)) {
       const auto found = std::ranges::find_if(all, [&](const Summand& other) {
-        return other.factors.text == wanted.factors.text && checked_multiply(wanted.coefficient, scale) == other.coefficient;
+        return other.factors.text == wanted.factors.text &&
+               checked_multiply(wanted.coefficient, scale) == other.coefficient;
       });
       if (found == all.end()) return;
       parts.push_back(&*found);

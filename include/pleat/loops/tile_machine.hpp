@@ -44,8 +44,6 @@ struct RunState {
 template <class Delay>
 class TileMachine {
  public:
-  // The axes along which the points of a tile lie.
-  Axes lanes;
   // Points may write the same element, so they write one by one and in order.
   bool writes_in_order = false;
 
@@ -74,35 +72,77 @@ class TileMachine {
   Memory& memory(std::size_t access) const { return state_.memories[leaf_.accesses[access].buffer]; }
   const void* values(Register place) const { return places_[place]; }
 
+  // Says along which axes the points of the next tiles lie.
+  void set_lanes(const Axes& lanes) {
+    lanes_ = lanes;
+    shape_.clear();
+  }
+
   bool run(const Program& program, const Box& tile) {
     if (places_.empty()) fill_registers();
     tile_ = &tile;
-    count_ = tile.count(lanes);
+    if (!(tile.size == shape_) || shape_.empty()) measure_tile();
     const std::int64_t whole = padded(count_);
-    return std::ranges::all_of(program, [&](const Instruction& instruction) {
-      return visit(
-          instruction,
+    for (std::size_t i = 0; i < program.size(); ++i) {
+      const bool is_done = visit(
+          program[i],
           [&](const Apply& step) {
             const std::array<const void*, 3> in{places_[step.in[0]], places_[step.in[1]], places_[step.in[2]]};
-            step.loop.run(own(step.out), in.data(), whole, step.loop.state);
+            void* const target = i + 1 < program.size() ? direct_target(step, program[i + 1]) : nullptr;
+            places_[step.out] = target != nullptr ? target : own(step.out);
+            step.loop.run(const_cast<void*>(places_[step.out]), in.data(), whole, step.loop.state);
             return true;
           },
           [&](const Convert& step) { return step.converter(own(step.out), places_[step.in], whole), true; },
-          [&](const Count& step) { return forms_[step.form].count(own(step.out), tile, lanes), true; },
+          [&](const Count& step) { return forms_[step.form].count(own(step.out), tile, lanes_), true; },
           [&](const Read& step) { return read(step); }, [&](const Write& step) { return write(step); },
           [&](const Trap& step) {
             return std::memchr(places_[step.flags], 1, to_index(count_)) == nullptr ||
                    state_.refuse("an integer division is by zero, or overflows");
           });
-    });
+      if (!is_done) return false;
+    }
+    return true;
   }
 
  private:
+  // An axis along which the tile has several points, and their distance in a register.
+  struct Spread {
+    std::size_t axis;
+    std::int64_t stride;
+  };
+
+  // Registers lie this many words further apart than they need, so that they do not share cache sets.
+  static constexpr std::int64_t line = 8;
+
   static std::int64_t padded(std::int64_t count) {
     return (count + kernels::block_size - 1) / kernels::block_size * kernels::block_size;
   }
 
-  std::int64_t* own(Register place) const { return first_register_ + to_signed(place) * width_; }
+  std::int64_t* own(Register place) const { return first_register_ + to_signed(place) * (width_ + line); }
+
+  void measure_tile() {
+    shape_ = tile_->size;
+    count_ = 1;
+    spread_.clear();
+    for (std::size_t i = lanes_.size(); i-- > 0; count_ *= shape_[lanes_[i]]) {
+      if (shape_[lanes_[i]] > 1) spread_.push_back({lanes_[i], count_});
+    }
+  }
+
+  // True if the tile's elements follow one another in the buffer.
+  bool is_run(const Linear& offset) const {
+    return std::ranges::all_of(spread_, [&](const Spread& each) { return offset.steps[each.axis] == each.stride; });
+  }
+
+  // The place in a buffer where `step` can leave its results, if `next` would only copy them there; else null.
+  void* direct_target(const Apply& step, const Instruction& next) const {
+    const auto* store = std::get_if<Write>(&next);
+    if (store == nullptr || store->in != step.out || writes_in_order || count_ % kernels::block_size != 0)
+      return nullptr;
+    const std::optional<Linear>& offset = offsets_[store->access];
+    return offset && is_run(*offset) ? memory(store->access).at(offset->at(tile_->start)) : nullptr;
+  }
 
   std::optional<Linear> offset_of(const Access& access, std::size_t rank) const {
     const Tensor& tensor = state_.memories[access.buffer].tensor;
@@ -119,45 +159,45 @@ class TileMachine {
 
   // Two more registers follow those of the programs, for offsets and indices.
   void fill_registers() {
-    constexpr std::size_t line = 64;
-    const std::size_t needed = (leaf_.register_count + 2) * to_index(width_) + line / sizeof(std::int64_t);
+    const std::size_t needed = (leaf_.register_count + 3) * to_index(width_ + line);
     if (state_.registers.size() < needed) state_.registers.resize(needed);
-    const std::size_t skipped = -reinterpret_cast<std::uintptr_t>(state_.registers.data()) % line;
-    first_register_ = state_.registers.data() + skipped / sizeof(std::int64_t);
+    const std::size_t skipped =
+        -reinterpret_cast<std::uintptr_t>(state_.registers.data()) / sizeof(std::int64_t) % line;
+    first_register_ = state_.registers.data() + skipped;
     places_.resize(leaf_.register_count + 1);
     for (Register place = 0; place < places_.size(); ++place) places_[place] = own(place);
     for (const Uniform& uniform : leaf_.uniforms) {
       const Tensor& value = uniform.value ? uniform.value : state_.memories[uniform.parameter].tensor;
-      pleat::detail::copy_strided(value.dtype(), reinterpret_cast<std::byte*>(own(uniform.out)), value.address(), {{width_, {1, 0}}});
+      pleat::detail::copy_strided(value.dtype(), reinterpret_cast<std::byte*>(own(uniform.out)), value.address(),
+                                  {{width_, {1, 0}}});
     }
   }
 
-  // Over a register and, at position `side` of the two, a buffer.
-  Walk<2> walk_of(const Linear& offset, std::size_t side) const {
-    Walk<2> walk;
-    std::int64_t inner = count_;
-    for (const std::size_t axis : lanes) {
-      if (tile_->size[axis] == 1) continue;
-      WalkAxis<2> next{tile_->size[axis], {}};
-      next.strides[side] = offset.steps[axis];
-      next.strides[1 - side] = inner /= next.size;
-      extend(walk, next);
+  // Copies between a register and the tile's elements in a buffer, which is the target if `writes`.
+  void move(const Linear& offset, DType dtype, std::byte* target, const std::byte* source, bool writes) const {
+    if (is_run(offset)) {
+      if (target != source) std::memcpy(target, source, to_index(count_) * element_size(dtype));
+      return;
     }
-    if (walk.empty()) walk.push_back({1, {1, 1}});
-    return walk;
+    Walk<2> walk;
+    for (std::size_t i = spread_.size(); i-- > 0;) {
+      const auto [axis, stride] = spread_[i];
+      extend(walk, {shape_[axis], {writes ? offset.steps[axis] : stride, writes ? stride : offset.steps[axis]}});
+    }
+    pleat::detail::copy_strided(dtype, target, source, std::move(walk));
   }
 
   bool read(const Read& step) {
     const Memory& from = memory(step.access);
-    places_[step.out] = own(step.out);
+    const std::optional<Linear>& offset = offsets_[step.access];
     auto* const out = reinterpret_cast<std::byte*>(own(step.out));
-    if (!offsets_[step.access]) return move_checked(step.access, out, false);
-    const std::int64_t first = offsets_[step.access]->at(tile_->start);
-    Walk<2> walk = walk_of(*offsets_[step.access], 1);
-    if (walk.size() == 1 && walk[0].strides[1] == 1 && !from.is_written && first + padded(count_) <= from.tensor.count()) {
+    places_[step.out] = out;
+    if (!offset) return move_checked(step.access, out, false);
+    const std::int64_t first = offset->at(tile_->start);
+    if (!from.is_written && first + padded(count_) <= from.tensor.count() && is_run(*offset)) {
       places_[step.out] = from.at(first);
     } else {
-      pleat::detail::copy_strided(from.tensor.dtype(), out, from.at(first), std::move(walk));
+      move(*offset, from.tensor.dtype(), out, from.at(first), false);
     }
     return true;
   }
@@ -167,38 +207,68 @@ class TileMachine {
     const std::optional<Linear>& offset = offsets_[step.access];
     if (!offset || writes_in_order) return move_checked(step.access, in, true);
     const Memory& to = memory(step.access);
-    pleat::detail::copy_strided(to.tensor.dtype(), to.at(offset->at(tile_->start)), in, walk_of(*offset, 0));
+    move(*offset, to.tensor.dtype(), to.at(offset->at(tile_->start)), in, true);
     return true;
   }
 
   bool move_checked(std::size_t number, std::byte* values, bool writes) {
+    using Words = simd::Vector<std::uint64_t>;
+    constexpr std::uint64_t outside = std::uint64_t{1} << 63;
     const Access& access = leaf_.accesses[number];
     const Memory& buffer = memory(number);
     const std::int64_t count = count_;
-    const auto* const mask = access.mask ? static_cast<const std::uint8_t*>(places_[*access.mask]) : nullptr;
     auto* const offsets = reinterpret_cast<std::uint64_t*>(own(leaf_.register_count));
-    std::fill_n(offsets, count, 0);
+    std::fill_n(offsets, padded(count), 0);
     for (std::size_t axis = 0; axis < access.indices.size(); ++axis) {
-      const Coordinate& index = access.indices[axis];
-      if (index.form) forms_[*index.form].count(own(leaf_.register_count + 1), *tile_, lanes);
-      const auto* const indices = static_cast<const std::uint64_t*>(index.form ? own(leaf_.register_count + 1) : places_[index.computed]);
+      const std::uint64_t* const indices = indices_of(access.indices[axis]);
       const std::uint64_t size = to_index(buffer.tensor.shape()[axis]);
-      for (std::int64_t i = 0; i < count; ++i) {
-        if (indices[i] >= size && (mask == nullptr || mask[i] != 0)) {
-          return state_.refuse("index ", to_signed(indices[i]), " is out of range for axis ", axis, " of ", in_quotes(buffer.name));
-        }
-        offsets[i] = offsets[i] * size + indices[i];
+      for (std::int64_t i = 0; i < count; i += simd::lanes<std::uint64_t>) {
+        const auto [before, index] = std::pair(simd::load<Words>(offsets + i), simd::load<Words>(indices + i));
+        // The top bit of an index, or of its distance to the last one, is set if it is out of range.
+        simd::store(offsets + i, (before * size + index) | ((before | index | (size - 1 - index)) & outside));
       }
     }
-    with_width(buffer.tensor.dtype(), [&]<class T>(std::type_identity<T>) {
+    const auto* const mask = access.mask ? static_cast<const std::uint8_t*>(places_[*access.mask]) : nullptr;
+    const std::int64_t done = with_width(buffer.tensor.dtype(), [&]<class T>(std::type_identity<T>) {
       if constexpr (sizeof(T) <= sizeof(std::int64_t)) {
         T* const elements = reinterpret_cast<T*>(buffer.at(0));
-        T* const lane = reinterpret_cast<T*>(values);
-        for (std::int64_t i = 0; writes && i < count; ++i) elements[offsets[i]] = lane[i];
-        for (std::int64_t i = 0; !writes && i < count; ++i) lane[i] = mask == nullptr || mask[i] != 0 ? elements[offsets[i]] : T{};
+        T* const lanes = reinterpret_cast<T*>(values);
+        return writes ? scatter(elements, lanes, offsets, count) : gather(lanes, elements, offsets, mask, count);
       }
+      return count;
     });
+    for (std::size_t axis = 0; done < count; ++axis) {
+      const std::int64_t index = to_signed(indices_of(access.indices[axis])[done]);
+      if (index >= 0 && index < buffer.tensor.shape()[axis]) continue;
+      return state_.refuse("index ", index, " is out of range for axis ", axis, " of ", in_quotes(buffer.name));
+    }
     return true;
+  }
+
+  const std::uint64_t* indices_of(const Coordinate& index) const {
+    if (index.form) forms_[*index.form].count(own(leaf_.register_count + 1), *tile_, lanes_);
+    return static_cast<const std::uint64_t*>(index.form ? own(leaf_.register_count + 1) : places_[index.computed]);
+  }
+
+  // These stop at the first offset that is out of range and not masked, and give its position.
+  template <class T>
+  static std::int64_t gather(T* lanes, const T* elements, const std::uint64_t* offsets, const std::uint8_t* mask,
+                             std::int64_t count) {
+    for (std::int64_t i = 0; i < count; ++i) {
+      if (to_signed(offsets[i]) >= 0) [[likely]] {
+        lanes[i] = elements[offsets[i]];
+      } else if (mask == nullptr || mask[i] != 0) {
+        return i;
+      }
+    }
+    return count;
+  }
+
+  template <class T>
+  static std::int64_t scatter(T* elements, const T* lanes, const std::uint64_t* offsets, std::int64_t count) {
+    std::int64_t i = 0;
+    for (; i < count && to_signed(offsets[i]) >= 0; ++i) elements[offsets[i]] = lanes[i];
+    return i;
   }
 
   RunState& state_;
@@ -209,7 +279,12 @@ class TileMachine {
   std::vector<const void*> places_;
   std::int64_t* first_register_ = nullptr;
   std::int64_t width_ = 0;
+  Axes lanes_;
   const Box* tile_ = nullptr;
+  // The sizes of the tile, for which the next two hold.
+  Ints shape_;
+  // Innermost first.
+  SmallVector<Spread, 6> spread_;
   std::int64_t count_ = 0;
 };
 

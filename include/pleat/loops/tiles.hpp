@@ -3,6 +3,7 @@
 
 #include "pleat/loops/kernel.hpp"
 #include "pleat/support/function_ref.hpp"
+#include "pleat/support/simd.hpp"
 #include "pleat/tensor/strides.hpp"
 
 namespace pleat::loops::detail {
@@ -110,7 +111,8 @@ struct Linear {
     }
     return std::ranges::all_of(digits, [&](const auto& digit) {
       std::int64_t lesser = 0;
-      for (const auto& other : digits) lesser += &other != &digit && other.first <= digit.first ? other.first * (other.second - 1) : 0;
+      for (const auto& other : digits)
+        lesser += &other != &digit && other.first <= digit.first ? other.first * (other.second - 1) : 0;
       return lesser < digit.first;
     });
   }
@@ -122,9 +124,11 @@ struct Linear {
     for (std::size_t i = lanes.size(); i-- > 0; done *= tile.size[lanes[i]]) {
       const std::int64_t step = steps[lanes[i]];
       const std::int64_t size = tile.size[lanes[i]];
-      const std::int64_t first = out[0];
-      for (std::int64_t k = 1; done == 1 && k < size; ++k) out[k] = first + k * step;
-      for (std::int64_t k = done; done > 1 && k < done * size; ++k) out[k] = out[k - done] + step;
+      // Each pass doubles the part of the axis that is there.
+      for (std::int64_t k = 1; k < size; k *= 2) {
+        const auto shifted = [shift = k * step](auto value) { return value + shift; };
+        simd::transform(out + k * done, std::min(k, size - k) * done, shifted, out);
+      }
     }
   }
 };

@@ -32,9 +32,11 @@ inline Result<Type> allocated_types(Inference& in, const FunctionType& callee, S
   if (!callee.parameters) return in.types().tuple(std::vector<Type>(count));
   const Span<Type> parameters = *callee.parameters;
   if (parameters.size() != inputs.size() + count) {
-    return decline("the kernel has ", parameters.size(), " parameters, but the call has ", inputs.size(), " inputs and ", count, " new outputs");
+    return decline("the kernel has ", parameters.size(), " parameters, but the call has ", inputs.size(),
+                   " inputs and ", count, " new outputs");
   }
-  const FunctionType split{to<std::vector<Type>>(parameters.first(inputs.size())), in.types().tuple(parameters.subspan(inputs.size()))};
+  const FunctionType split{to<std::vector<Type>>(parameters.first(inputs.size())),
+                           in.types().tuple(parameters.subspan(inputs.size()))};
   return result_of_call(in.types(), split, inputs);
 }
 
@@ -44,11 +46,14 @@ inline Type infer_kernel_call(Inference& in, Span<std::int64_t> places) {
     return in.invalid("the callee is not the name of a kernel or of an external function");
   }
   if (!in.operand(1).is_tuple_literal) return in.invalid("the inputs are not written as a tuple");
-  if (in.type_arguments().size() != 1) return in.invalid("it takes one type argument, not ", in.type_arguments().size());
+  if (in.type_arguments().size() != 1)
+    return in.invalid("it takes one type argument, not ", in.type_arguments().size());
   const Type stated = in.type_arguments().front();
   const Span<Type> inputs = pleat::detail::fields_of(in[1]);
   const Span<Type> outputs = in.result_count() == 1 ? Span<Type>(&stated, 1) : pleat::detail::fields_of(stated);
-  const auto is_plain_tensor = [](Type type) { return type.as<TensorType>() != nullptr && (type.elements() == nullptr || type.elements()->empty()); };
+  const auto is_plain_tensor = [](Type type) {
+    return type.as<TensorType>() != nullptr && (type.elements() == nullptr || type.elements()->empty());
+  };
   if (outputs.size() != in.result_count() || !std::ranges::all_of(outputs, is_plain_tensor)) {
     return in.invalid("the type argument is not a tensor, or a tuple of tensors with one for each result");
   }
@@ -60,7 +65,8 @@ inline Type infer_kernel_call(Inference& in, Span<std::int64_t> places) {
   auto next = pleat::detail::fields_of(*allocated).begin();
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     const Type derived = as_buffer_type(in.types(), places[i] < 0 ? *next++ : inputs[to_index(places[i])]);
-    if (!is_base_of(in.types(), derived, outputs[i])) return in.invalid("output ", i, " does not have the type that the kernel gives it");
+    if (!is_base_of(in.types(), derived, outputs[i]))
+      return in.invalid("output ", i, " does not have the type that the kernel gives it");
   }
   return stated;
 }
@@ -70,18 +76,21 @@ template <class Delay>
 Tensor as_argument(const Value& value) {
   const auto* scalar = value.as<ScalarValue>();
   if (scalar == nullptr || !kernels::is_castable(scalar->dtype)) return value.tensor();
-  return kernels::cast<Delay>(visit(scalar->number, [](const auto& number) { return Tensor::scalar(number); }), scalar->dtype);
+  return kernels::cast<Delay>(visit(scalar->number, [](const auto& number) { return Tensor::scalar(number); }),
+                              scalar->dtype);
 }
 
 // Runs a kernel within the call's budgets, and gives the buffers that are the call's results.
 template <class Delay>
-Result<Value> run_kernel(const Execution& in, const loops::KernelPtr& kernel, Span<Value> inputs, Span<std::int64_t> places,
-                         std::vector<Ints> output_shapes) {
+Result<Value> run_kernel(const Execution& in, const loops::KernelPtr& kernel, Span<Value> inputs,
+                         Span<std::int64_t> places, std::vector<Ints> output_shapes) {
   std::vector<Tensor> arguments;
   arguments.reserve(inputs.size());
   for (const Value& input : inputs) arguments.push_back(as_argument<Delay>(input));
   const Execution::Resources& resources = in.resources();
-  const auto buffers = loops::evaluate<Delay>(kernel, arguments, {std::move(output_shapes), resources.spend, resources.max_tensor_bytes, resources.preparations});
+  const auto buffers = loops::evaluate<Delay>(
+      kernel, arguments,
+      {std::move(output_shapes), resources.spend, resources.max_tensor_bytes, resources.preparations});
   if (!buffers) return buffers.failure();
   Values results;
   std::size_t next = inputs.size();
@@ -107,7 +116,8 @@ Result<Value> execute_kernel_call(const Execution& in, Span<std::int64_t> places
   std::vector<Ints> shapes;
   for (std::size_t i = 0; i < places.size(); ++i) {
     const auto shape = in.type(i).static_shape();
-    if (!shape || in.type(i).dtype() == DType::unknown) return decline("the type of output ", i, " is not known in full");
+    if (!shape || in.type(i).dtype() == DType::unknown)
+      return decline("the type of output ", i, " is not known in full");
     if (places[i] < 0) shapes.push_back(*shape);
   }
   return run_kernel<Delay>(in, callee->kernel, *inputs, places, std::move(shapes));
@@ -118,7 +128,8 @@ Result<Value> execute_kernel_call(const Execution& in, Span<std::int64_t> places
 /// `call_kernel[T](@kernel, (inputs))`. It allocates the outputs that `T` describes, a tensor for one result and else
 /// a tuple of them, and passes them after the inputs.
 struct CallKernel {
-  static constexpr Signature signature{.name = "call_kernel", .domain = domain, .inputs = {2}, .outputs = {1, variadic}};
+  static constexpr Signature signature{
+      .name = "call_kernel", .domain = domain, .inputs = {2}, .outputs = {1, variadic}};
 
   static Type infer(Inference& in) { return detail::infer_kernel_call(in, Ints(in.result_count(), -1)); }
 
@@ -130,13 +141,15 @@ struct CallKernel {
 
 /// `CallKernel` for a kernel that leaves some results in its inputs. The operands keep their values for other readers.
 struct CallKernelInPlace {
-  static constexpr Signature signature{.name = "call_kernel_in_place", .domain = domain, .inputs = {2}, .outputs = {1, variadic}};
+  static constexpr Signature signature{
+      .name = "call_kernel_in_place", .domain = domain, .inputs = {2}, .outputs = {1, variadic}};
   /// For each result, the input that holds it, or -1 if it is allocated and passed after the inputs.
   Ints overwrites{};
   static constexpr auto fields(auto list) { return list(field("overwrites", &CallKernelInPlace::overwrites)); }
 
   Type infer(Inference& in) const {
-    if (std::ranges::all_of(overwrites, [](std::int64_t place) { return place == -1; })) return in.invalid("it overwrites no input");
+    if (std::ranges::all_of(overwrites, [](std::int64_t place) { return place == -1; }))
+      return in.invalid("it overwrites no input");
     return detail::infer_kernel_call(in, overwrites);
   }
 
@@ -151,9 +164,11 @@ inline constexpr OperatorSet<CallKernel, CallKernelInPlace> kernel_operators{};
 
 /// Adds a call of `kernel` whose result has the type `outputs`: a tensor, or a tuple of several. With `overwrites` it
 /// is a `CallKernelInPlace`.
-inline NodeId call_kernel(Builder& builder, FunctionId kernel, Span<NodeId> inputs, Type outputs, Ints overwrites = {}) {
+inline NodeId call_kernel(Builder& builder, FunctionId kernel, Span<NodeId> inputs, Type outputs,
+                          Ints overwrites = {}) {
   const std::size_t count = outputs.as<TupleType>() != nullptr ? outputs.as<TupleType>()->fields.size() : 1;
-  Call call = overwrites.empty() ? builder.call_of(CallKernel{}, count) : builder.call_of(CallKernelInPlace{std::move(overwrites)}, count);
+  Call call = overwrites.empty() ? builder.call_of(CallKernel{}, count)
+                                 : builder.call_of(CallKernelInPlace{std::move(overwrites)}, count);
   call.type_arguments = builder.types().tuple({outputs});
   return builder.add(std::move(call), {builder.add(Global{kernel}), builder.tuple(inputs)});
 }

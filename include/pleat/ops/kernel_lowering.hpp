@@ -26,7 +26,8 @@ struct LoweredToKernel {
     HashMap<const Atom*, Dim> meanings;
     const auto size_for = [&](Dim dim) {
       if (dim.literal() || sizes.contains(dim)) return dim.literal() ? dim : sizes.at(dim);
-      const Dim size = k.size(dim.symbol() != nullptr && !dim.symbol()->name.empty() ? dim.symbol()->name : "n").index();
+      const Dim size =
+          k.size(dim.symbol() != nullptr && !dim.symbol()->name.empty() ? dim.symbol()->name : "n").index();
       meanings[size.symbol()] = dim;
       return dim.is_known() ? sizes[dim] = size : size;
     };
@@ -45,7 +46,8 @@ struct LoweredToKernel {
       const auto* output = std::get_if<loops::Buffer>(&parameter);
       if (output == nullptr) return decline("an output is a scalar");
       Dims dims;
-      for (const Dim dim : (*output)->shape) dims.push_back(substitute(dim, [&](const Atom& size) { return meanings[&size]; }));
+      for (const Dim dim : (*output)->shape)
+        dims.push_back(substitute(dim, [&](const Atom& size) { return meanings[&size]; }));
       call.outputs.push_back(types.tensor((*output)->dtype, dims));
     }
     return call;
@@ -55,8 +57,10 @@ struct LoweredToKernel {
   Type infer(Inference& in) const {
     std::vector<Type> operands;
     for (std::size_t i = 0; i < in.size(); ++i) {
-      if (!in.has(i) || (!in[i].is_any() && in[i].as<TensorType>() == nullptr)) return in.invalid("operand ", i, " is not a tensor");
-      if (!in[i].has_rank() || in[i].dtype() == DType::unknown) return in.results(std::vector(in.result_count(), in.types().tensor(DType::unknown)));
+      if (!in.has(i) || (!in[i].is_any() && in[i].as<TensorType>() == nullptr))
+        return in.invalid("operand ", i, " is not a tensor");
+      if (!in[i].has_rank() || in[i].dtype() == DType::unknown)
+        return in.results(std::vector(in.result_count(), in.types().tensor(DType::unknown)));
       operands.push_back(in[i]);
     }
     const Result<LoweredCall> call = lowered(in.types(), operands);

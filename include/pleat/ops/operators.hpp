@@ -21,9 +21,9 @@
 namespace pleat::onnx {
 
 /// Every ONNX operator that pleat knows, and the core ones: `Context context{onnx::operators}`.
-inline constexpr auto operators = core::operators + core::kernel_operators + shape_operators + control_operators + conversion_operators +
-                                  math_operators + reduction_operators + indexing_operators + image_operators +
-                                  linear_operators + nn_operators + attention_operators + training_operators +
-                                  signal_operators + string_operators + ml_operators;
+inline constexpr auto operators = core::operators + core::kernel_operators + shape_operators + control_operators +
+                                  conversion_operators + math_operators + reduction_operators + indexing_operators +
+                                  image_operators + linear_operators + nn_operators + attention_operators +
+                                  training_operators + signal_operators + string_operators + ml_operators;
 
 }  // namespace pleat::onnx

@@ -35,7 +35,8 @@ inline NodeId plain_value(const Module& module, NodeId id) {
     if (!projection || projection->index != i || module.operand(module.operand(id, i), 0) != whole) return {};
   }
   // A kernel's inputs must stay written as a tuple.
-  return std::ranges::any_of(module.users(id), [&](NodeId user) { return is_kernel_call(module, user); }) ? NodeId() : whole;
+  return std::ranges::any_of(module.users(id), [&](NodeId user) { return is_kernel_call(module, user); }) ? NodeId()
+                                                                                                          : whole;
 }
 
 inline bool see_through(Rewriter& rewriter, NodeId id) {

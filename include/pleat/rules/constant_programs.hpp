@@ -20,7 +20,8 @@ inline bool is_self_contained(const Module& module, NodeId id) {
   bool closed = effect_of(module, id) == Effect::pure && scan_symbols({module, id}, false).undefined.empty();
   for_each_node(Fragment(module, id), [&](NodeId inner) {
     const auto* global = module[inner].as<Global>();
-    closed = closed && !attributes_in(module[inner].kind).has_references() && (!global || module[global->function].kernel);
+    closed =
+        closed && !attributes_in(module[inner].kind).has_references() && (!global || module[global->function].kernel);
   });
   return closed;
 }

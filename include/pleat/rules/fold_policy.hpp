@@ -110,7 +110,7 @@ inline std::optional<Objection> object_to_fold(const FoldOptions& options, const
   const Verdict verdict = options.should_fold ? options.should_fold(module, id) : Verdict::by_default;
   if (verdict == Verdict::no) return Objection{"should_fold said no"};
   if (options.dataflow_only && !module[id].dataflow && !is_kernel_call(module, id))
- return Objection{"it is outside a dataflow block"};
+    return Objection{"it is outside a dataflow block"};
   if (verdict == Verdict::by_default && cost.evaluates) {
     if (!options.fold_quantized && detail::has_unfolded_operator(module, id)) {
       return Objection{"quantized values stay quantized"};

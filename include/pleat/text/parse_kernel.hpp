@@ -64,7 +64,8 @@ class KernelExprParser {
     Expr value = found->second;
     if (!in_.accept("[")) return value;
     const auto* whole = value.as<loops::Address>();
-    return checked(first, whole != nullptr ? whole->buffer.at(expressions("]")) : decline(spelling, " is not a buffer"));
+    return checked(first,
+                   whole != nullptr ? whole->buffer.at(expressions("]")) : decline(spelling, " is not a buffer"));
   }
 
  private:
@@ -115,7 +116,8 @@ class KernelExprParser {
 
   static Expr function(const std::string& name, const std::vector<Expr>& operands) {
     if (name == "select") {
-      return operands.size() == 3 ? loops::select(operands[0], operands[1], operands[2]) : decline("select takes 3 operands");
+      return operands.size() == 3 ? loops::select(operands[0], operands[1], operands[2])
+                                  : decline("select takes 3 operands");
     }
     if (const auto dtype = dtype_named(name)) {
       return operands.size() == 1 ? loops::cast(operands[0], *dtype) : decline("a cast takes 1 operand");
@@ -203,8 +205,9 @@ class KernelParser {
     if (is_scratch || in_.at("[")) {
       in_.expect("[");
       const std::vector<loops::Expr> shape = exprs_.expressions("]");
-      exprs_.define(place, spelling,
-                    address_of(is_scratch ? builder_.scratch(name, *dtype, shape) : builder_.buffer(name, *dtype, shape)));
+      exprs_.define(
+          place, spelling,
+          address_of(is_scratch ? builder_.scratch(name, *dtype, shape) : builder_.buffer(name, *dtype, shape)));
     } else {
       in_.seek(place);
       builder_.add_scalar(exprs_.primary());

@@ -22,14 +22,17 @@ class KernelPrinter {
   std::string print(const loops::Kernel& kernel) {
     for (const loops::Parameter& parameter : kernel.parameters()) {
       const auto* buffer = std::get_if<loops::Buffer>(&parameter);
-      for (const Dim dim : buffer ? (*buffer)->shape : Dims{std::get<loops::ScalarParameter>(parameter).value.index()}) {
+      for (const Dim dim :
+           buffer ? (*buffer)->shape : Dims{std::get<loops::ScalarParameter>(parameter).value.index()}) {
         if (dim.symbol() != nullptr) name(*dim.symbol());
       }
     }
     const auto show_parameter = [&](const loops::Parameter& parameter) {
       return visit(
           parameter, [&](const loops::Buffer& buffer) { return declaration(buffer); },
-          [&](const loops::ScalarParameter& scalar) { return str(show(scalar.value).text, ": ", scalar.value.dtype()); });
+          [&](const loops::ScalarParameter& scalar) {
+            return str(show(scalar.value).text, ": ", scalar.value.dtype());
+          });
     };
     out_ = str("(", joined(kernel.parameters(), ", ", show_parameter), ") {");
     for (const loops::Buffer& buffer : kernel.scratch()) out_ += str("\n  scratch ", declaration(buffer));
@@ -94,7 +97,8 @@ class KernelPrinter {
           [&](const loops::Store& store) { out_ += str(show(store.target).text, " = ", show(store.value, true).text); },
           [&](const loops::Invoke& invoke) { out_ += show(invoke.call).text; },
           [&](const loops::Loop& loop) {
-            out_ += str("for ", declaration(loop.iterator), loop.binding.empty() ? "" : " on " + in_quotes(loop.binding), " {");
+            out_ += str("for ", declaration(loop.iterator),
+                        loop.binding.empty() ? "" : " on " + in_quotes(loop.binding), " {");
             print_body(loop.body, inner);
           },
           [&](const loops::Block& block) { print_block(block, inner); });
@@ -119,12 +123,16 @@ class KernelPrinter {
     const std::string text = show_real(static_cast<float>(value));
     double read = 0;
     std::from_chars(text.data(), text.data() + text.size(), read);
-    return dtype != DType::f64 && static_cast<float>(read) == value ? text : show_real(DType::f64, std::bit_cast<std::uint64_t>(value));
+    return dtype != DType::f64 && static_cast<float>(read) == value
+               ? text
+               : show_real(DType::f64, std::bit_cast<std::uint64_t>(value));
   }
 
   // A literal needs its type only if nothing beside it has the same one.
   Spelled show(const loops::Expr& expr, bool is_type_known = false) {
-    const auto all = [&] { return joined(expr.operands(), ", ", [&](const loops::Expr& each) { return show(each).text; }); };
+    const auto all = [&] {
+      return joined(expr.operands(), ", ", [&](const loops::Expr& each) { return show(each).text; });
+    };
     return visit(
         expr,
         [&](const loops::Literal& literal) -> Spelled {
@@ -145,7 +153,8 @@ class KernelPrinter {
           return {str("let ", variable, " = ", value, " in ", show(expr[1]).text), 0};
         },
         [&](const loops::Select&) -> Spelled {
-          return {str("select(", show(expr[0]).text, ", ", beside(expr[1], expr[2]).text, ", ", beside(expr[2], expr[1]).text, ")")};
+          return {str("select(", show(expr[0]).text, ", ", beside(expr[1], expr[2]).text, ", ",
+                      beside(expr[2], expr[1]).text, ")")};
         },
         [&](const loops::OpaqueCall& opaque) -> Spelled {
           return {str("call ", expr.dtype() == DType::unknown ? "" : str(expr.dtype(), " "),
