@@ -181,6 +181,10 @@ TEST_CASE("K1: the nests that tensor kernels take over agree with the naive eval
            "A[k] } }",
            "(A: i32[70,500], B: f32[1], C: i32[70]) { block (i: 70, reduce k: 500) { init { C[i] = 9 } C[i] = "
            "min(C[i], A[i,k] + i32(k + i)) } }",
+           "(A: f32[3,5,4,20], B: f32[1], C: f32[20,5]) { block (j: 20, i: 5, reduce k: 4, reduce b: 3) { "
+           "C[j,i] = C[j,i] + A[b,i,k,j] } }",
+           "(A: f32[4,8], B: f32[1], C: f32[32]) { block (i: 32) { C[i] = A[i/8,i%8] } }",
+           "(A: f32[1], B: f32[1], C: i64[32], D: i64[32]) { block (i: 32) { C[i] = i/3  C[i] = 0  D[i] = i/3 } }",
            "(A: f16[5,300], B: f32[1], C: f16[5]) { block (i: 5, reduce k: 300) { C[i] = C[i] + A[i,k] * 10.1 } }",
            "(A: f32[20,20], B: f32[1], C: f32[20]) { for i: 20 { C[i] = 2  for k: i + 17 { C[i] = C[i] + A[i,k%20] } } "
            "}",

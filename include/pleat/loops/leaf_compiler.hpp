@@ -51,6 +51,8 @@ class LeafCompiler {
     const Value value = emit(store.value);
     program_.emplace_back(Write{access_to(store.target), value.place});
     written_.add(number_of(store.buffer()));
+    // A stored value may live in the buffer, where the next store can change it.
+    indices_.clear();
     loads_.clear();
   }
 

@@ -31,7 +31,8 @@ class LeafRunner {
       return copy();
     } else if (accumulates()) {
       if (const auto axes = product_axes()) return run_init() && multiply(*axes);
-      if (prefers_rows()) return run_init() && reduce();
+      if (const auto axes = dense_order()) return run_init() && state_.spend(box_.count(*axes)) && reduce(box_, *axes);
+      if (prefers_rows()) return run_init() && reduce_in_slabs();
     }
     return run_tiles(box_, true, true);
   }
@@ -217,24 +218,41 @@ class LeafRunner {
     return is_done ? Tensor(terms) : Tensor();
   }
 
-  bool reduce() {
+  // The order of the axes in which the terms lie in a buffer as they are, in long runs and without gaps.
+  std::optional<Axes> dense_order() const {
+    if (!has_factors(1)) return std::nullopt;
+    const Ints& steps = steps_of(leaf_.accumulation->factors[0].access);
+    Axes axes = parallel_ + serial_;
+    std::ranges::sort(axes, {}, [&](std::size_t axis) { return -steps[axis]; });
+    const bool is_dense = picked(steps, axes) == row_major_strides(picked(box_.size, axes));
+    return is_dense && box_.size[axes.back()] >= kernels::block_size ? std::optional(axes) : std::nullopt;
+  }
+
+  bool reduce(const Box& slab, const Axes& axes) {
     using kernels::Reduction;
     const Primitive primitive = leaf_.accumulation->primitive;
     const Reduction reduction = primitive == Primitive::add   ? Reduction::sum
                                 : primitive == Primitive::min ? Reduction::min
                                                               : Reduction::max;
+    const Tensor terms = terms_of(slab, axes);
+    if (!terms) return false;
+    Ints reduced;
+    Axes kept;
+    for (std::size_t i = 0; i < axes.size(); ++i) {
+      steps_of(*leaf_.target)[axes[i]] == 0 ? reduced.push_back(to_signed(i)) : kept.push_back(axes[i]);
+    }
+    const Result<Tensor> totals = kernels::reduce<Delay>(reduction, terms, reduced);
+    // It declines where the order matters: at a NaN, or at zeros of both signs.
+    if (!totals) return run_tiles(slab, false, true);
+    accumulate(slab, kept, *totals);
+    return true;
+  }
+
+  bool reduce_in_slabs() {
     const Axes axes = parallel_ + serial_;
     // Charged ahead, so that a run that is far too long never starts.
-    return state_.spend(box_.count(axes)) && for_each_tile(box_, axes, {}, slab_size, [&](const Box& slab) {
-             const Tensor terms = terms_of(slab, axes);
-             if (!terms) return false;
-             const Result<Tensor> totals = kernels::reduce<Delay>(
-                 reduction, terms.dense().reshaped({slab.count(parallel_), slab.count(serial_)}), {1});
-             // It declines where the order matters: at a NaN, or at zeros of both signs.
-             if (!totals) return run_tiles(slab, false, true);
-             accumulate(slab, parallel_, *totals);
-             return true;
-           });
+    return state_.spend(box_.count(axes)) &&
+           for_each_tile(box_, axes, {}, slab_size, [&](const Box& slab) { return reduce(slab, axes); });
   }
 
   RunState& state_;
