@@ -183,7 +183,7 @@ class Generator {
     const bool is_loop = dice_.one_in(5);
     for (std::int64_t count = is_loop ? 1 : 1 + dice_.below(4); count > 0; --count) {
       const Index iterator{str("i", names_++),
-                           std::min(room, dice_.pick<std::int64_t>({1, 2, 3, 4, 7, 16, 17, 33, 530}))};
+                           std::min(room, dice_.pick<std::int64_t>({1, 2, 3, 4, 7, 16, 17, 33, 1100}))};
       room /= iterator.size;
       const bool reduces = !is_loop && dice_.one_in(3);
       const std::string extent = !scope_.empty() && dice_.one_in(12)

@@ -188,7 +188,8 @@ TEST_CASE("K1: the nests that tensor kernels take over agree with the naive eval
            "(A: f16[5,300], B: f32[1], C: f16[5]) { block (i: 5, reduce k: 300) { C[i] = C[i] + A[i,k] * 10.1 } }",
            "(A: f32[20,20], B: f32[1], C: f32[20]) { for i: 20 { C[i] = 2  for k: i + 17 { C[i] = C[i] + A[i,k%20] } } "
            "}",
-           "(A: f32[9,600], B: f32[1], C: f32[9,600]) { block (ordered i: 9, j: 600) { C[i,j] = A[i,j] + select(i > 0, "
+           "(A: f32[9,1100], B: f32[1], C: f32[9,1100]) { block (ordered i: 9, j: 1100) { C[i,j] = A[i,j] + select(i > "
+           "0, "
            "C[i-1,j], 0) } }",
            "(A: f32[4,40], B: f32[1], C: f32[4]) { scratch T: f32[4] block (i: 4, reduce k: 40) { init { T[i] = -inf } "
            "T[i] = max(T[i], A[i,k]) } block (i: 4) { C[i] = T[3-i] } }",

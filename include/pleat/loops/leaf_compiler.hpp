@@ -164,7 +164,7 @@ class LeafCompiler {
 
   Value converted(Value value, DType dtype) {
     if (value.dtype == dtype) return value;
-    Convert step{{}, value.place, new_register()};
+    Convert step{{}, value.place, new_register(), value.dtype, dtype};
     step.converter.plan(value.dtype, dtype);
     program_.emplace_back(step);
     return {step.out, dtype};

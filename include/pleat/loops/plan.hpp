@@ -34,6 +34,8 @@ struct Convert {
   kernels::Converter<> converter;
   Register in = 0;
   Register out = 0;
+  DType from = DType::unknown;
+  DType to = DType::unknown;
 };
 
 // The values of a form.

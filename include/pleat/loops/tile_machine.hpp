@@ -60,7 +60,7 @@ class TileMachine {
     for (const Access& access : leaf_.accesses) offsets_.push_back(offset_of(access, axes.size()));
     // The registers of a long program stay within a few megabytes.
     const std::int64_t room = std::max<std::int64_t>((1 << 18) / to_signed(leaf_.register_count + 2), 1);
-    width_ = padded(std::min({extent(sizes, 0, sizes.size()), room, kernels::chunk_size}));
+    width_ = padded(std::min({extent(sizes, 0, sizes.size()), room, 2 * kernels::chunk_size}));
     return true;
   }
 
@@ -82,18 +82,13 @@ class TileMachine {
     if (places_.empty()) fill_registers();
     tile_ = &tile;
     if (!(tile.size == shape_) || shape_.empty()) measure_tile();
-    const std::int64_t whole = padded(count_);
     for (std::size_t i = 0; i < program.size(); ++i) {
       const bool is_done = visit(
           program[i],
           [&](const Apply& step) {
-            const std::array<const void*, 3> in{places_[step.in[0]], places_[step.in[1]], places_[step.in[2]]};
-            void* const target = i + 1 < program.size() ? direct_target(step, program[i + 1]) : nullptr;
-            places_[step.out] = target != nullptr ? target : own(step.out);
-            step.loop.run(const_cast<void*>(places_[step.out]), in.data(), whole, step.loop.state);
-            return true;
+            return apply(step, i + 1 < program.size() ? direct_target(step, program[i + 1]) : nullptr), true;
           },
-          [&](const Convert& step) { return step.converter(own(step.out), places_[step.in], whole), true; },
+          [&](const Convert& step) { return convert(step), true; },
           [&](const Count& step) { return forms_[step.form].count(own(step.out), tile, lanes_), true; },
           [&](const Read& step) { return read(step); }, [&](const Write& step) { return write(step); },
           [&](const Trap& step) {
@@ -136,12 +131,41 @@ class TileMachine {
   }
 
   // The place in a buffer where `step` can leave its results, if `next` would only copy them there; else null.
-  void* direct_target(const Apply& step, const Instruction& next) const {
+  std::byte* direct_target(const Apply& step, const Instruction& next) const {
     const auto* store = std::get_if<Write>(&next);
-    if (store == nullptr || store->in != step.out || writes_in_order || count_ % kernels::block_size != 0)
-      return nullptr;
+    if (store == nullptr || store->in != step.out || writes_in_order) return nullptr;
     const std::optional<Linear>& offset = offsets_[store->access];
     return offset && is_run(*offset) ? memory(store->access).at(offset->at(tile_->start)) : nullptr;
+  }
+
+  const void* lane(Register place, DType dtype, std::int64_t position) const {
+    return static_cast<const std::byte*>(places_[place]) + to_index(position) * element_size(dtype);
+  }
+
+  // A buffer has no room for the padding of the last block, so that block passes through the register.
+  void apply(const Apply& step, std::byte* target) {
+    const kernels::ElementLoop& loop = step.loop;
+    const auto run_from = [&](std::int64_t first, std::int64_t count, const void* out) {
+      const std::array in{lane(step.in[0], loop.reads[0], first), lane(step.in[1], loop.reads[1], first),
+                          lane(step.in[2], loop.reads[2], first)};
+      loop.run(const_cast<void*>(out), in.data(), count, loop.state);
+    };
+    places_[step.out] = target != nullptr ? static_cast<void*>(target) : own(step.out);
+    const std::int64_t end = target != nullptr ? count_ - count_ % kernels::block_size : padded(count_);
+    for (std::int64_t done = 0; done < end; done += kernels::chunk_size) {
+      run_from(done, std::min(kernels::chunk_size, end - done), lane(step.out, loop.writes, done));
+    }
+    if (end >= count_) return;
+    const std::size_t width = element_size(loop.writes);
+    run_from(end, kernels::block_size, own(step.out));
+    std::memcpy(target + to_index(end) * width, own(step.out), to_index(count_ - end) * width);
+  }
+
+  void convert(const Convert& step) const {
+    for (std::int64_t done = 0; done < count_; done += kernels::chunk_size) {
+      step.converter(const_cast<void*>(lane(step.out, step.to, done)), lane(step.in, step.from, done),
+                     std::min(kernels::chunk_size, padded(count_) - done));
+    }
   }
 
   std::optional<Linear> offset_of(const Access& access, std::size_t rank) const {
