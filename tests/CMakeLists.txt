@@ -21,3 +21,5 @@ set_source_files_properties(unit/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION 
 add_test(NAME unit COMMAND unit-tests)
 target_link_libraries(loop-kernels-example PRIVATE pleat-unoptimized)
 add_test(NAME loop-kernels-example COMMAND loop-kernels-example)
+
+include(docs.cmake)

@@ -83,7 +83,7 @@ def main():
     result = body.blocks[-1].bindings[-1].value if body.blocks else body.body
     for line, constant in zip(lines, result.fields, strict=True):
         actual = np.array(line.split(), dtype=np.float32)
-        np.testing.assert_allclose(actual, constant.data.numpy().ravel(), rtol=1e-5, atol=1e-5)
+        np.testing.assert_allclose(actual, constant.value.numpy().ravel(), rtol=1e-5, atol=1e-5)
     parse, fold = map(min, zip(*ours, strict=True))
     print(f"TVM {tvm.__version__} FoldConstant: {min(theirs) * 1e3:.0f} ms")
     print(f"pleat fold and dce: {fold * 1e3:.2f} ms, {min(theirs) / fold:.0f} times faster")

@@ -17,8 +17,10 @@ namespace pl = pleat;
 
 namespace {
 
-// The C++ loops know their sizes and that nothing overlaps, and are given their output. The kernels have none of this.
-constexpr std::ptrdiff_t n = 1000;
+// The C++ loops know their sizes and that nothing overlaps, and are given their output. A kernel's time includes
+// preparing it and allocating its output.
+using Index = std::ptrdiff_t;
+constexpr Index n = 1000;
 using In = const float* __restrict;
 using Out = float* __restrict;
 
@@ -31,60 +33,60 @@ struct Case {
 
 template <class Step>
 void for_each_pair(Step step) {
-  for (std::ptrdiff_t i = 0; i < n; ++i) {
-    for (std::ptrdiff_t j = 0; j < n; ++j) step(i, j);
+  for (Index i = 0; i < n; ++i) {
+    for (Index j = 0; j < n; ++j) step(i, j);
   }
 }
 
 template <class Term>
-void sum_for_each(Out totals, std::ptrdiff_t count, Term term) {
-  for (std::ptrdiff_t i = 0; i < count; ++i) {
+void sum_for_each(Out totals, Index count, Term term) {
+  for (Index i = 0; i < count; ++i) {
     totals[i] = 0;
-    for (std::ptrdiff_t k = 0; k < n; ++k) totals[i] += term(i, k);
+    for (Index k = 0; k < n; ++k) totals[i] += term(i, k);
   }
 }
 
 constexpr auto cases = std::to_array<Case>({
     {"add", "n,n", "(i: n, j: n) { C[i,j] = A[i,j] + B[i,j] }",
-     [](In a, In b, Out c) { for_each_pair([=](auto i, auto j) { c[i * n + j] = a[i * n + j] + b[i * n + j]; }); }},
+     [](In a, In b, Out c) { for_each_pair([=](Index i, Index j) { c[i * n + j] = a[i * n + j] + b[i * n + j]; }); }},
     {"scale, bias, relu", "n,n", "(i: n, j: n) { C[i,j] = max(A[i,j] * 0.5 + B[0,j], 0) }",
      [](In a, In b, Out c) {
-       for_each_pair([=](auto i, auto j) { c[i * n + j] = std::max(a[i * n + j] * 0.5F + b[j], 0.0F); });
+       for_each_pair([=](Index i, Index j) { c[i * n + j] = std::max(a[i * n + j] * 0.5F + b[j], 0.0F); });
      }},
     {"sigmoid", "n,n", "(i: n, j: n) { C[i,j] = 1 / (1 + exp(-A[i,j])) }",
-     [](In a, In, Out c) { for_each_pair([=](auto i, auto j) { c[i * n + j] = 1 / (1 + std::exp(-a[i * n + j])); }); }},
+     [](In a, In, Out c) { for_each_pair([=](Index i, Index j) { c[i * n + j] = 1 / (1 + std::exp(-a[i * n + j])); }); }},
     {"transpose", "n,n", "(i: n, j: n) { C[i,j] = A[j,i] }",
-     [](In a, In, Out c) { for_each_pair([=](auto i, auto j) { c[i * n + j] = a[j * n + i]; }); }},
+     [](In a, In, Out c) { for_each_pair([=](Index i, Index j) { c[i * n + j] = a[j * n + i]; }); }},
     {"transpose and add", "n,n", "(i: n, j: n) { C[i,j] = A[j,i] + B[i,j] }",
-     [](In a, In b, Out c) { for_each_pair([=](auto i, auto j) { c[i * n + j] = a[j * n + i] + b[i * n + j]; }); }},
+     [](In a, In b, Out c) { for_each_pair([=](Index i, Index j) { c[i * n + j] = a[j * n + i] + b[i * n + j]; }); }},
     {"reshape", "n*n", "(i: n*n) { C[i] = A[i/n,i%n] }",
      [](In a, In, Out c) {
-       for (std::ptrdiff_t i = 0; i < n * n; ++i) c[i] = a[i / n * n + i % n];
+       for (Index i = 0; i < n * n; ++i) c[i] = a[i / n * n + i % n];
      }},
     {"pack by 4", "n/4,n,4", "(o: n/4, i: n, k: 4) { C[o,i,k] = A[i,4*o+k] }",
      [](In a, In, Out c) {
-       for (std::ptrdiff_t o = 0; o < n / 4; ++o) {
-         for (std::ptrdiff_t i = 0; i < n; ++i) std::copy_n(a + i * n + 4 * o, 4, c + (o * n + i) * 4);
+       for (Index o = 0; o < n / 4; ++o) {
+         for (Index i = 0; i < n; ++i) std::copy_n(a + i * n + 4 * o, 4, c + (o * n + i) * 4);
        }
      }},
-    {"pack by 4, with / and %", "n/4,n,4", "(i: n, j: n) { C[j/4,i,j%4] = A[i,j] }",
-     [](In a, In, Out c) { for_each_pair([=](auto i, auto j) { c[(j / 4 * n + i) * 4 + j % 4] = a[i * n + j]; }); }},
+    {"pack by 4, with / and %", "n/4,n,4", "(i: n, j: 1000) { C[j/4,i,j%4] = A[i,j] }",
+     [](In a, In, Out c) { for_each_pair([=](Index i, Index j) { c[(j / 4 * n + i) * 4 + j % 4] = a[i * n + j]; }); }},
     {"pad", "n,n", "(i: n, j: n) { C[i,j] = select(j > 0, A[i,j-1], 0) }",
-     [](In a, In, Out c) { for_each_pair([=](auto i, auto j) { c[i * n + j] = j > 0 ? a[i * n + j - 1] : 0; }); }},
+     [](In a, In, Out c) { for_each_pair([=](Index i, Index j) { c[i * n + j] = j > 0 ? a[i * n + j - 1] : 0; }); }},
     {"sum of rows", "n", "(i: n, reduce k: n) { init { C[i] = 0 } C[i] = C[i] + A[i,k] }",
-     [](In a, In, Out c) { sum_for_each(c, n, [=](auto i, auto k) { return a[i * n + k]; }); }},
+     [](In a, In, Out c) { sum_for_each(c, n, [=](Index i, Index k) { return a[i * n + k]; }); }},
     {"sum of columns", "n", "(reduce k: n, j: n) { init { C[j] = 0 } C[j] = C[j] + A[k,j] }",
      [](In a, In, Out c) {
        std::fill_n(c, n, 0.0F);
-       for_each_pair([=](auto k, auto j) { c[j] += a[k * n + j]; });
+       for_each_pair([=](Index k, Index j) { c[j] += a[k * n + j]; });
      }},
     {"dot products", "n", "(i: n, reduce k: n) { init { C[i] = 0 } C[i] = C[i] + A[i,k] * B[i,k] }",
-     [](In a, In b, Out c) { sum_for_each(c, n, [=](auto i, auto k) { return a[i * n + k] * b[i * n + k]; }); }},
+     [](In a, In b, Out c) { sum_for_each(c, n, [=](Index i, Index k) { return a[i * n + k] * b[i * n + k]; }); }},
     {"matrix product", "n,n", "(i: n, reduce k: n, j: n) { init { C[i,j] = 0 } C[i,j] = C[i,j] + A[i,k] * B[k,j] }",
      [](In a, In b, Out c) {
        std::fill_n(c, n * n, 0.0F);
-       for_each_pair([=](auto i, auto k) {
-         for (std::ptrdiff_t j = 0; j < n; ++j) c[i * n + j] += a[i * n + k] * b[k * n + j];
+       for_each_pair([=](Index i, Index k) {
+         for (Index j = 0; j < n; ++j) c[i * n + j] += a[i * n + k] * b[k * n + j];
        });
      }},
 });
@@ -145,6 +147,7 @@ void fold_file(const char* path) {
 
 int main(int argc, char** argv) try {
   argc > 1 ? fold_file(argv[1]) : compare_with_loops();
+  return 0;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

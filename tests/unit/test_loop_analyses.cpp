@@ -224,11 +224,12 @@ TEST_CASE("K1: the builder returns its first mistake") {
   CHECK(mistake([](auto& k, const lp::Buffer&) {
           k.block("b", {lp::spatial("i", 2)}, [](const lp::Expr&, const lp::Expr&) {});
         }) == "a block's body does not take its iterators");
-  CHECK(mistake([](auto& k, const lp::Buffer& a) {
-          lp::Expr doubled = a(0);
-          for (int i = 0; i < 60; ++i) doubled = doubled + doubled;
-          k.store(a(0), doubled);
-        }) == "an expression has more than 65536 parts");
+  const auto doubling = [](auto& k, const lp::Buffer& a) {
+    lp::Expr doubled = a(0);
+    for (int i = 0; i < 60; ++i) doubled = doubled + doubled;
+    k.store(a(0), doubled);
+  };
+  CHECK(mistake(doubling) == "an expression has more than 65536 parts");
 }
 
 TEST_CASE("K3: each load takes the first class that fits, and a kernel the highest of its blocks") {

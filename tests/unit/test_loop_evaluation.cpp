@@ -185,6 +185,9 @@ TEST_CASE("K1: the nests that tensor kernels take over agree with the naive eval
            "C[j,i] = C[j,i] + A[b,i,k,j] } }",
            "(A: f32[4,8], B: f32[1], C: f32[32]) { block (i: 32) { C[i] = A[i/8,i%8] } }",
            "(A: f32[1], B: f32[1], C: i64[32], D: i64[32]) { block (i: 32) { C[i] = i/3  C[i] = 0  D[i] = i/3 } }",
+           "(A: f32[5,12], B: f32[1], C: f32[3,5,4]) { block (i: 5, j: 12) { C[j/4,i,j%4] = A[i,j] } }",
+           "(A: i8[3,5,2], B: f32[1], C: i8[6,5]) { block (c: 6, x: 5) { C[c,x] = A[c/2,x,c%2] + i8(c/3 + c*(c/2)) } }",
+           "(A: i8[3,5,2], B: f32[1], C: i8[5,6]) { block (x: 5, c: 6) { C[x,c] = A[c/2,x,c%2] } }",
            "(A: f16[5,300], B: f32[1], C: f16[5]) { block (i: 5, reduce k: 300) { C[i] = C[i] + A[i,k] * 10.1 } }",
            "(A: f32[20,20], B: f32[1], C: f32[20]) { for i: 20 { C[i] = 2  for k: i + 17 { C[i] = C[i] + A[i,k%20] } } "
            "}",
@@ -263,7 +266,7 @@ TEST_CASE("F2: calls on constants fold in any block, with one output or several"
     %f = pleat::call_kernel[f32[2]](@add, (%x, %c))
     return %b, %d, %e, %f })");
   CHECK(source.interpreted({vector_of({1, 1})}, 3) == Floats{4, 9});
-  const pl::Report report = source.run(pl::fold.with({.dataflow_only = true}) | pl::dce);
+  const pl::Report report = source.run(pl::Fold::with({.dataflow_only = true}) | pl::dce);
   CHECK(source.folded(0) == Floats{5, 10});
   CHECK(source.folded(1) == Floats{8, 18});
   // F6: scalar arguments are constants too.
@@ -327,7 +330,7 @@ TEST_CASE("F3: an operator that only lowers to a kernel infers, runs and folds, 
     return %y, %sums, my::ScaledTranspose(%x), my::ScaledTranspose(f32[1,1]{3}) })");
   CHECK(to_string((*source.parsed)[source.result(2)].type) == "f32[2,n]");
   const std::size_t functions = source.parsed->functions().size();
-  source.run(pl::fold.with({.dataflow_only = true}));
+  source.run(pl::Fold::with({.dataflow_only = true}));
   CHECK(source.folded(0) == Floats{2, 8, 4, 10, 6, 12});
   CHECK(source.folded(1) == Floats{10, 14, 18});
   CHECK(source.folded(3).empty());

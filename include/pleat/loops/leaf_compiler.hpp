@@ -118,7 +118,7 @@ class LeafCompiler {
     int varying = 0;
     for (const Atom* factor : term.factors) {
       const bool varies = uses_any(factor->alone, axes_);
-      if (may_trap(*factor) || (varies && factor->kind != AtomKind::symbol)) return false;
+      if (may_trap(*factor) || (varies && !position_of(*factor, axes_))) return false;
       varying += varies ? 1 : 0;
     }
     return varying <= 1;

@@ -117,8 +117,25 @@ class LeafRunner {
   // `values` has the sizes of `box` along `axes`.
   void assign(const Box& box, const Axes& axes, const Tensor& values) const {
     const Linear& offset = *machine_.offset(*leaf_.target);
-    pleat::detail::copy_strided(values.dtype(), target().at(offset.at(box.start)), values.address(),
-                                collapse<2>(values.shape(), {picked(offset.steps, axes), values.strides()}));
+    Walk<2> walk = collapse<2>(values.shape(), {picked(offset.steps, axes), values.strides()});
+    const DType unit = widen_elements(walk, values.dtype());
+    pleat::detail::copy_strided(unit, target().at(offset.at(box.start)), values.address(), std::move(walk));
+  }
+
+  // Takes short innermost runs off `walk` if each can move as one element, and gives a type of that size.
+  static DType widen_elements(Walk<2>& walk, DType dtype) {
+    const WalkAxis<2> run = walk.back();
+    const bool are_aligned = std::all_of(walk.begin(), walk.end() - 1, [&](const WalkAxis<2>& axis) {
+      return axis.strides[0] % run.size == 0 && axis.strides[1] % run.size == 0;
+    });
+    if (walk.size() == 1 || run.strides[0] != 1 || run.strides[1] != 1 || !are_aligned) return dtype;
+    for (const DType wide : {DType::u16, DType::u32, DType::u64, DType::c128}) {
+      if (element_size(wide) != element_size(dtype) * to_index(run.size)) continue;
+      walk.pop_back();
+      for (WalkAxis<2>& axis : walk) axis.strides = {axis.strides[0] / run.size, axis.strides[1] / run.size};
+      return wide;
+    }
+    return dtype;
   }
 
   bool copy() {

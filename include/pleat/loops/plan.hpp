@@ -110,7 +110,8 @@ struct Leaf {
   std::optional<Accumulation> accumulation;
 };
 
-// Iterators whose extents are all known on entry, around a leaf or else around other nests.
+// Iterators whose extents are all known on entry, around a leaf or else around other nests. Around a leaf, an iterator
+// `i` may be two axes: the quotient `i/k`, and then `i` itself, which counts up to `k` and stands for the remainder.
 struct Nest {
   std::vector<Iterator> axes;
   // The init runs where all of these are 0.

@@ -74,8 +74,33 @@ class Planner {
     if (!std::ranges::all_of(init, is_store) || !std::ranges::all_of(body, is_store)) {
       return {std::move(axes), reducing, nests_of(init), nests_of(body), {}};
     }
+    axes = with_quotients(axes, reducing, body);
     Leaf leaf = LeafCompiler<Delay>(positions_, axes).compile(init, body);
     return {std::move(axes), reducing, {}, {}, std::move(leaf)};
+  }
+
+  // Splits each axis that an index divides evenly, which makes the indices of tiled layouts linear.
+  static std::vector<Iterator> with_quotients(Span<Iterator> axes, const Dims& reducing, Span<Statement> stores) {
+    HashMap<const Atom*, const Atom*> quotients;
+    const auto note = [&](const Expr& part) {
+      for (const Term& term : pleat::detail::terms_of(part.index())) {
+        for (const Atom* factor : term.factors) {
+          if (factor->kind == AtomKind::floor_div && factor->right.literal()) quotients.emplace(factor->left.symbol(), factor);
+        }
+      }
+    };
+    for (const Statement& store : stores) for_each_part(*store.as<Store>(), note);
+    std::vector<Iterator> split;
+    for (Iterator axis : axes) {
+      const auto found = quotients.find(axis.variable.symbol());
+      const bool resets = std::ranges::any_of(reducing, [&](Dim variable) { return variable == axis.variable; });
+      if (found != quotients.end() && !resets && axis.extent.literal() && floor_mod(axis.extent, found->second->right) == 0) {
+        split.push_back({found->second->alone, floor_div(axis.extent, found->second->right)});
+        axis.extent = found->second->right;
+      }
+      split.push_back(axis);
+    }
+    return split;
   }
 
   // Neighbouring stores share a leaf.

@@ -152,6 +152,10 @@ inline std::optional<Linear> linear_of(Dim form, Span<Iterator> axes, const Ints
     }
     *total = *total + part;
   }
+  for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+    // A step of a quotient is also so many steps of the iterator that it divides.
+    if (!axes[axis].variable.symbol()) steps[axis] = steps[axis] + steps[axis + 1] * sizes[axis + 1];
+  }
   Linear linear{base.offset(), {}};
   std::array<Dim, 2> ends{base, base};
   for (std::size_t axis = 0; axis < axes.size(); ++axis) {
