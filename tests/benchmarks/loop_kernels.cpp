@@ -54,7 +54,9 @@ constexpr auto cases = std::to_array<Case>({
        for_each_pair([=](Index i, Index j) { c[i * n + j] = std::max(a[i * n + j] * 0.5F + b[j], 0.0F); });
      }},
     {"sigmoid", "n,n", "(i: n, j: n) { C[i,j] = 1 / (1 + exp(-A[i,j])) }",
-     [](In a, In, Out c) { for_each_pair([=](Index i, Index j) { c[i * n + j] = 1 / (1 + std::exp(-a[i * n + j])); }); }},
+     [](In a, In, Out c) {
+       for_each_pair([=](Index i, Index j) { c[i * n + j] = 1 / (1 + std::exp(-a[i * n + j])); });
+     }},
     {"transpose", "n,n", "(i: n, j: n) { C[i,j] = A[j,i] }",
      [](In a, In, Out c) { for_each_pair([=](Index i, Index j) { c[i * n + j] = a[j * n + i]; }); }},
     {"transpose and add", "n,n", "(i: n, j: n) { C[i,j] = A[j,i] + B[i,j] }",

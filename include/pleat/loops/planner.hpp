@@ -85,7 +85,8 @@ class Planner {
     const auto note = [&](const Expr& part) {
       for (const Term& term : pleat::detail::terms_of(part.index())) {
         for (const Atom* factor : term.factors) {
-          if (factor->kind == AtomKind::floor_div && factor->right.literal()) quotients.emplace(factor->left.symbol(), factor);
+          if (factor->kind == AtomKind::floor_div && factor->right.literal())
+            quotients.emplace(factor->left.symbol(), factor);
         }
       }
     };
@@ -94,7 +95,8 @@ class Planner {
     for (Iterator axis : axes) {
       const auto found = quotients.find(axis.variable.symbol());
       const bool resets = std::ranges::any_of(reducing, [&](Dim variable) { return variable == axis.variable; });
-      if (found != quotients.end() && !resets && axis.extent.literal() && floor_mod(axis.extent, found->second->right) == 0) {
+      if (found != quotients.end() && !resets && axis.extent.literal() &&
+          floor_mod(axis.extent, found->second->right) == 0) {
         split.push_back({found->second->alone, floor_div(axis.extent, found->second->right)});
         axis.extent = found->second->right;
       }
