@@ -288,6 +288,7 @@ TEST_CASE("K6: reshapes are recognized, with literal and symbolic sizes") {
   CHECK_FALSE(reshapes("A: f32[6], B: f32[6]", "block (reduce i: 6) { B[i] = A[i] }"));
   CHECK_FALSE(reshapes("A: f32[6], B: f32[6]", "block (i: 6) { B[i] = A[i] } block (i: 6) { B[i] = A[i] }"));
   CHECK_FALSE(reshapes("A: f32[6], B: f32[4]", "block (i: 4) { B[i] = A[i] }"));
+  CHECK_FALSE(reshapes("A: f32[max(n,1)], B: f32[n]", "block (i: n) { B[i] = A[i] }"));
   CHECK_FALSE(reshapes("A: f32[n], B: f32[m]", "block (i: m) { B[i] = A[i] }"));
   CHECK_FALSE(reshapes("A: f32[6], B: f32[6]", "block (i: 4) { B[i] = A[i] }"));
   CHECK_FALSE(reshapes("A: f32[6], B: f32[6]", "block (i: 2, j: 3) { B[i+j] = A[i+j] }"));

@@ -19,8 +19,6 @@ class IndexSpace {
     }
   }
 
-  // The number of points.
-  Dim volume() const { return volume_; }
   // Makes `symbol`, of any table, stand for a dim of this space.
   void alias(const Atom& symbol, Dim value) { imported_[&symbol] = value; }
   Dim assume_positive(Dim size) { return positives_.emplace_back(size); }
@@ -282,6 +280,7 @@ class IndexSpace {
 
   DimTable table_;
   Dim any_size_ = table_.symbol({}, {1, INT64_MAX});
+  // The number of points.
   Dim volume_ = 1;
   HashMap<const Atom*, Dim> imported_;
   // Of the iterators.

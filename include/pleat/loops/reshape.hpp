@@ -22,13 +22,25 @@ inline const Store* only_store(const Sequence& body, std::vector<Iterator>& iter
   return block->init.empty() ? only_store(block->body, iterators) : nullptr;
 }
 
-// The row-major offset of an element. It is unknown unless the buffer has as many elements as the space has points,
-// and all indices but the first are in range; the first then is if the offset is.
+// True if both buffers have one element for each point, also at the sizes where there are no points.
+inline bool have_equal_counts(const Buffer& source, const Buffer& target, Span<Iterator> iterators) {
+  IndexSpace unassuming{Span<Iterator>()};
+  const auto count = [&](const Dims& sizes) {
+    Dim all = 1;
+    for (const Dim size : sizes) all = all * unassuming.import_size(size);
+    return all;
+  };
+  Dims extents;
+  for (const Iterator& iterator : iterators) extents.push_back(iterator.extent);
+  return count(source->shape) == count(extents) && count(target->shape) == count(extents);
+}
+
+// The row-major offset of an element of a buffer that is not empty. It is unknown unless all indices but the first are
+// in range; the first then is if the offset is.
 inline Dim offset_in(IndexSpace& space, const Expr& element) {
   Dims sizes;
-  for (const Dim size : element.as<Load>()->buffer->shape) sizes.push_back(space.import_size(size));
-  if (!(product(sizes) == space.volume())) return {};
-  for (const Dim size : sizes) space.assume_positive(size);
+  for (const Dim size : element.as<Load>()->buffer->shape)
+    sizes.push_back(space.assume_positive(space.import_size(size)));
   Dim offset = 0;
   for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
     const Dim index = space.import(element[axis].index());
@@ -60,6 +72,7 @@ inline bool is_reshape(const Kernel& kernel) {
            std::ranges::any_of(buffers.back()->shape, is_extent);
   };
   if (!detail::is_box(iterators) || !std::ranges::all_of(iterators, is_size)) return false;
+  if (!detail::have_equal_counts(buffers.front(), buffers.back(), iterators)) return false;
   detail::IndexSpace space(iterators);
   const Dim written = detail::offset_in(space, store->target);
   return detail::offset_in(space, store->value) == written && space.image_of({written});
