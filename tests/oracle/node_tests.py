@@ -45,13 +45,24 @@ def known_operators():
     return frozenset(pleat_opt("--list").stdout.partition("operators (")[2].partition(":")[2].split())
 
 
+def read_values(test, kind, declarations):
+    """A test's inputs or outputs. A sequence is a list, and an optional is its content or None."""
+    readers = {
+        "tensor_type": (onnx.TensorProto, numpy_helper.to_array),
+        "sequence_type": (onnx.SequenceProto, numpy_helper.to_list),
+        "optional_type": (onnx.OptionalProto, numpy_helper.to_optional),
+    }
+    values = []
+    for i, declaration in enumerate(declarations):
+        message, convert = readers[declaration.type.WhichOneof("value")]
+        values.append(convert(message.FromString((FOLDER / test / f"test_data_set_0/{kind}_{i}.pb").read_bytes())))
+    return values
+
+
 def read_test(folder):
-    def arrays(kind, values):
-        paths = [folder / f"test_data_set_0/{kind}_{i}.pb" for i in range(len(values))]
-        return [
-            numpy_helper.to_array(onnx.load_tensor(path)) if value.type.HasField("tensor_type") else None
-            for path, value in zip(paths, values, strict=True)
-        ]
+    def arrays(kind, declarations):
+        pairs = zip(read_values(folder.name, kind, declarations), declarations, strict=True)
+        return [value if declaration.type.HasField("tensor_type") else None for value, declaration in pairs]
 
     model, limits = onnx.load(folder / "model.onnx"), folder / "data.json"
     stated = json.loads(limits.read_text()) if limits.exists() else {}

@@ -1,10 +1,14 @@
-"""ONNX's operator tests as folds: with the inputs as initializers, only the expected constants may be left."""
+"""ONNX's operator tests as folds: with the inputs as initializers, only the expected constants may be left.
+
+Those with a sequence or an optional among their inputs or outputs cannot be put that way, and run in the interpreter.
+"""
 
 from harness import assert_same, count_operators, simplify
-from node_tests import RANDOM, node_tests
+from interpreter import assert_same_value, interpret
+from node_tests import RANDOM, node_tests, read_values
 from onnx import numpy_helper
 
-LEAST_FOLDED = 1370
+LEAST_FOLDED = 1600
 
 
 def folded_outputs(model):
@@ -41,3 +45,11 @@ def test_node_tests_fold_to_their_outputs():
             wrong[test.name] = str(error)
     assert not wrong, str(wrong)
     assert len(folded) >= LEAST_FOLDED, f"not folded: {left}"
+
+
+def test_sequences_and_optionals_run_in_the_interpreter():
+    tests = [test for test in node_tests() if not test.has_only_tensors()]
+    assert len(tests) == 29
+    for test in tests:
+        outputs = interpret(test.model, read_values(test.name, "input", test.model.graph.input))
+        assert_same_value(outputs, read_values(test.name, "output", test.model.graph.output))

@@ -248,9 +248,17 @@ class Interpreter {
     if (operands.size() < op->signature.inputs.least || operands.size() > op->signature.inputs.most) {
       return decline("it cannot take ", operands.size(), " operands");
     }
+    if (call.result_count < op->signature.outputs.least || call.result_count > op->signature.outputs.most) {
+      return decline("it cannot have ", call.result_count, " results");
+    }
     const auto run = [&](RegionId region, Span<Value> arguments) { return run_region(region, arguments, environment); };
+    const auto parameter_type = [&](RegionId region, std::size_t i) {
+      const NodeIds parameters = module_.parameters(region);
+      return i < parameters.size() ? module_[parameters[i]].type : Type();
+    };
+    const Execution::Runner runner{run, parameter_type, std::bind_front(&Interpreter::charge, this)};
     const Type known = substitute(types(), type, environment->symbols(), Others::unknown);
-    return op->execute(call.attributes, {types(), call.op->version, operands, known, call.result_count, run});
+    return op->execute(call.attributes, {types(), call.op->version, operands, known, call.result_count, runner});
   }
 
   Result<Value> run_kernel(const Call& call, Span<Value> operands) {
@@ -273,13 +281,17 @@ class Interpreter {
     }
     const Result<Type> type = module_.context().infer(*call.op, call.attributes, {facts, call.result_count});
     if (!type) return type.failure();
+    std::int64_t bytes = 0;
     for (const Type result : result_types(*type, call.result_count)) {
       const std::int64_t count = result.count().literal().value_or(0);
-      if (saturating_multiply(count, to_signed(element_size(result.dtype()))) > options_.max_tensor_bytes) {
-        return decline("a result is too large");
-      }
+      bytes = std::max(bytes, saturating_multiply(count, to_signed(element_size(result.dtype()))));
     }
-    if (spend(estimate_work(types(), call, operands, *type))) return std::nullopt;
+    return charge(estimate_work(types(), call, operands, *type), bytes);
+  }
+
+  std::optional<Failure> charge(std::int64_t steps, std::int64_t bytes) {
+    if (bytes > options_.max_tensor_bytes) return decline("a result is too large");
+    if (spend(steps)) return std::nullopt;
     return decline("the work budget does not cover it");
   }
 

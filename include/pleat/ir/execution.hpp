@@ -6,21 +6,25 @@
 
 namespace pleat {
 
-/// The argument of `execute`, which an operator has in place of `evaluate` if it owns regions, or reads or gives
-/// something other than tensors. Only the operand count has been checked. With several results it returns a tuple.
+/// The argument of `execute`, which an operator has if it owns regions, or reads or gives something other than
+/// tensors. Only the operand count has been checked. With several results it returns a tuple.
 class Execution {
  public:
-  /// Runs a region on arguments and gives its results.
-  using RegionRunner = std::function<Result<Values>(RegionId, Span<Value>)>;
+  /// What the interpreter does for the call; see the members of the same names.
+  struct Runner {
+    std::function<Result<Values>(RegionId, Span<Value>)> run;
+    std::function<Type(RegionId, std::size_t)> parameter_type;
+    std::function<std::optional<Failure>(std::int64_t, std::int64_t)> charge;
+  };
 
   /// A call as of opset `version`, whose node has the type `type`.
-  Execution(TypeTable& types, int version, Span<Value> operands, Type type, std::size_t result_count, RegionRunner run)
+  Execution(TypeTable& types, int version, Span<Value> operands, Type type, std::size_t result_count, Runner runner)
       : types_(types),
         version_(version),
         operands_(operands),
         type_(type),
         results_(result_count),
-        run_(std::move(run)) {}
+        runner_(std::move(runner)) {}
 
   /// Makes types, for evaluating other operators on the way.
   TypeTable& types() const { return types_; }
@@ -35,10 +39,16 @@ class Execution {
   /// What is known of the type of result `i`.
   Type type(std::size_t i = 0) const {
     const auto* tuple = type_.as<TupleType>();
-    return tuple != nullptr ? tuple->fields[i] : type_;
+    return tuple == nullptr ? type_ : i < tuple->fields.size() ? tuple->fields[i] : Type();
   }
   /// The results of one of the call's regions on these arguments.
-  Result<Values> run(RegionId region, Span<Value> arguments) const { return run_(region, arguments); }
+  Result<Values> run(RegionId region, Span<Value> arguments) const { return runner_.run(region, arguments); }
+  /// The type of a region's parameter `i`; Any if there is none.
+  Type parameter_type(RegionId region, std::size_t i) const { return runner_.parameter_type(region, i); }
+  /// Pays for scalar steps outside the regions, before a tensor of `bytes` is made; or says why the budgets forbid it.
+  [[nodiscard]] std::optional<Failure> charge(std::int64_t steps, std::int64_t bytes = 0) const {
+    return runner_.charge(steps, bytes);
+  }
 
  private:
   TypeTable& types_;
@@ -46,7 +56,7 @@ class Execution {
   Span<Value> operands_;
   Type type_;
   std::size_t results_;
-  RegionRunner run_;
+  Runner runner_;
 };
 
 }  // namespace pleat

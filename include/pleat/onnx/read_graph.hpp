@@ -67,7 +67,8 @@ class FunctionReader {
     return results;
   }
 
-  RegionId read_subgraph(std::string_view message, OriginId attribute) {
+  RegionId read_subgraph(std::string_view message, OriginId attribute, bool is_loop_body) {
+    counters_left_ = is_loop_body ? 2 : 0;
     wire::check_depth(++depth_);
     const RegionId region = builder_.nested([&] { return read_region(GraphRecord::of_graph(message)); });
     --depth_;
@@ -128,6 +129,8 @@ class FunctionReader {
           if (!symbol.is_known()) symbol = module_.context().dims().symbol(std::string(name));
           return symbol;
         });
+    // onnxruntime gives a Loop's body its counter and its condition as lists of one element, if it declares lists.
+    if (counters_left_-- > 0 && type.rank() > 0) return builder_.types().tensor(type.dtype(), {1});
     return in_main_graph() && type.as<TensorType>() != nullptr ? type : without_shape(builder_.types(), type);
   }
 
@@ -187,8 +190,8 @@ class FunctionReader {
   Attributes read_attributes_of(const NodeRecord& node) {
     std::vector<Attribute> items;
     for (const std::string_view message : node.attributes) {
-      items.push_back(read_attribute(module_, model_.tensors, message, [this](std::string_view graph, OriginId origin) {
-        return read_subgraph(graph, origin);
+      items.push_back(read_attribute(module_, model_.tensors, message, [&](std::string_view graph, OriginId origin) {
+        return read_subgraph(graph, origin, node.domain.empty() && node.op_type == "Loop");
       }));
     }
     return Attributes(std::move(items));
@@ -261,6 +264,7 @@ class FunctionReader {
   Module& module_;
   Builder builder_;
   int depth_;
+  std::int64_t counters_left_ = 0;
   HashMap<std::string_view, NodeId> values_;
   // What the names of the open subgraphs meant outside them.
   std::vector<std::pair<std::string_view, NodeId>> hidden_;

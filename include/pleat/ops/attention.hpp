@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pleat/ops/attention/caches.hpp"
+#include "pleat/ops/attention/flex_attention.hpp"
 #include "pleat/ops/attention/linear_attention.hpp"
 #include "pleat/ops/attention/rotary.hpp"
 #include "pleat/ops/attention/scaled_dot_product.hpp"

@@ -103,9 +103,10 @@ class Folder {
     }
     if (withheld_.get(id)) return false;
     std::optional<Tensors> results = results_from_type(node.type, call.result_count);
-    if (!results && call.op->definition->execute != nullptr) return fold_by_running(rewriter, id);
+    const bool has_kernel = call.op->definition->evaluate != nullptr;
+    if (!results && !has_kernel && call.op->definition->execute != nullptr) return fold_by_running(rewriter, id);
     if (!results && !available) return false;
-    if (!results && call.op->definition->evaluate == nullptr) return refuse(rewriter, id, "it has no kernel");
+    if (!results && !has_kernel) return refuse(rewriter, id, "it has no kernel");
 
     const SmallVector<Type> types = result_types(node.type, call.result_count);
     FoldCost cost = cost_of(rewriter, id, types);

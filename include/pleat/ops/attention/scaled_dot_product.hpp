@@ -8,6 +8,24 @@
 
 namespace pleat::onnx {
 
+/// The product of each head of `left` with the head of `right` that its group shares, as steps of the lowering `g`.
+Tensor grouped_product(auto& g, const Tensor& left, const Tensor& right) {
+  if (g.has_failed()) return {};
+  const Ints& shape = left.shape();
+  const Ints& sizes = right.shape();
+  // The heads of a group make one taller matrix.
+  const Ints grouped{sizes[0], sizes[1], shape[1] / sizes[1] * shape[2], sizes[2]};
+  return g.reshape(g(MatMul{}, g.reshape(left, grouped), g.widened(right)), {shape[0], shape[1], shape[2], sizes[3]});
+}
+
+/// The scaled products of queries and keys, which are split into heads, as steps of the lowering `g`.
+Tensor attention_scores(auto& g, const Tensor& query, const Tensor& keys, std::optional<float> scale) {
+  const double factor = scale ? double{*scale} : 1 / std::sqrt(static_cast<double>(query.shape()[3]));
+  Tensor scores = g(Mul{}, grouped_product(g, query, keys.transposed({0, 1, 3, 2})), g.constant(factor));
+  g.decline_if_any(scores, is_not_finite, "a score is not finite");
+  return scores;
+}
+
 /// Averages values by the softmax of the scores between queries and keys. It can also give the keys and the values
 /// appended to their caches, and the scores at one stage.
 struct Attention : Composite<Attention> {
@@ -64,16 +82,7 @@ struct Attention : Composite<Attention> {
     const Tensor keys = cached(in, 1, past_key);
     const Tensor values = cached(in, 2, past_value);
     const Ints shape{query.shape()[0], query.shape()[1], query.shape()[2], keys.shape()[2]};
-    // The query heads of a group make one taller matrix.
-    const auto product = [&](const Tensor& left, const Tensor& right) {
-      const Ints& sizes = right.shape();
-      const Ints grouped{sizes[0], sizes[1], shape[1] / sizes[1] * shape[2], sizes[2]};
-      return g.reshape(g(MatMul{}, g.reshape(left, grouped), g.widened(right)),
-                       {shape[0], shape[1], shape[2], sizes[3]});
-    };
-    const double factor = scale ? double{*scale} : 1 / std::sqrt(static_cast<double>(query.shape()[3]));
-    const Tensor scores = g(Mul{}, product(query, keys.transposed({0, 1, 3, 2})), g.constant(factor));
-    g.decline_if_any(scores, is_not_finite, "a score is not finite");
+    const Tensor scores = attention_scores(g, query, keys, scale);
     const Tensor cap = g.constant(softcap);
     const Tensor biased = softcap > 0 ? g(Mul{}, g(Tanh{}, g(Div{}, scores, cap)), cap) : masked(g, in, scores, shape);
     if (kernels::is_narrow_float(in.dtype())) {
@@ -84,7 +93,7 @@ struct Attention : Composite<Attention> {
     }
     const Tensor weights = g(Softmax{}, biased);
     g.decline_if_any(weights, is_not_finite, "a weight is not finite");
-    const Tensor result = product(weights, values);
+    const Tensor result = grouped_product(g, weights, values);
     const Tensor shown = std::array{scores, scores, biased, weights}[to_index(qk_matmul_output_mode)];
     if (in.result_count() > 3) g.decline_if_any(shown, is_not_finite, "runtimes disagree on the score of a hidden key");
     return {in[0].rank() == 4 ? result : g.transpose(result, swap_heads), keys, values, shown};
@@ -173,25 +182,6 @@ struct Attention : Composite<Attention> {
     const Tensor padding = hidden_bias(g).broadcast_to(shape);
     shape.back() = keys;
     return kernels::concatenate({bias, padding}, shape.size() - 1, shape);
-  }
-};
-
-/// Attention whose scores and weights pass through subgraphs. It has no kernel.
-struct FlexAttention {
-  static constexpr Signature signature{
-      .name = "FlexAttention", .domain = "ai.onnx.preview", .versions = {1, 1}, .inputs = {3}};
-  std::optional<RegionId> prob_mod{};
-  std::optional<float> scale{};
-  std::optional<RegionId> score_mod{};
-  std::optional<std::int64_t> softmax_precision{};
-  static constexpr auto fields(auto list) {
-    return list(field("prob_mod", &FlexAttention::prob_mod), field("scale", &FlexAttention::scale),
-                field("score_mod", &FlexAttention::score_mod),
-                field("softmax_precision", &FlexAttention::softmax_precision));
-  }
-
-  static Type infer(Inference& in) {
-    return in.types().tensor(float_dtype(in), AttentionDims(in, {}, {}).result().split());
   }
 };
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "pleat/ir/type_relations.hpp"
-#include "pleat/ops/common.hpp"
+#include "pleat/ops/control/iteration.hpp"
 
 namespace pleat::onnx {
 
@@ -25,6 +25,8 @@ struct Loop {
     }
     return in.results(results);
   }
+
+  Result<Value> execute(const Execution& in) const { return detail::run_loop(in, body); }
 };
 
 /// Runs its body on each slice of some tensors, carrying a state along.
@@ -52,6 +54,14 @@ struct Scan {
     for (const Type yielded : in.results_of(body)) results.push_back(in.types().tensor(yielded.dtype()));
     return in.results(results);
   }
+
+  Result<Value> execute(const Execution& in) const {
+    const std::int64_t scanned = num_scan_inputs.value_or(0);
+    if (in.version() < 9) return detail::scan_batch(in, {body, scanned, {}, directions});
+    const detail::ScanPlan plan{
+        body, scanned, scan_input_axes, scan_input_directions, scan_output_axes, scan_output_directions};
+    return detail::one_value(detail::scan_once(in, plan, in.operands()));
+  }
 };
 
 /// Runs its body on each element of a sequence.
@@ -69,6 +79,8 @@ struct SequenceMap {
     }
     return in.results(results);
   }
+
+  Result<Value> execute(const Execution& in) const { return detail::map_sequences(in, body); }
 };
 
 }  // namespace pleat::onnx

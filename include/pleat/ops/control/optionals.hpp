@@ -12,11 +12,21 @@ struct Optional {
   static constexpr auto fields(auto list) { return list(field("type", &Optional::type)); }
 
   Type infer(Inference& in) const { return in.types().get(OptionalType{in.has(0) ? in[0] : type}); }
+
+  static Result<Value> execute(const Execution& in) {
+    return Value(ListValue::Kind::optional, in[0] ? Values{in[0]} : Values());
+  }
 };
 
 namespace detail {
 
 inline bool is_surely_present(Type type) { return type.as<TensorType>() || type.as<SequenceType>(); }
+
+// Any other value stands for an optional that holds it.
+inline Value content_of(const Value& optional) {
+  const Values* items = optional.items(ListValue::Kind::optional);
+  return items == nullptr ? optional : items->empty() ? Value() : items->front();
+}
 
 // The node that an optional is known to hold, or none if it is known to be empty.
 inline std::optional<NodeId> known_content(const Site& site) {
@@ -36,6 +46,10 @@ struct OptionalHasElement {
 
   static Type infer(Inference& in) { return in.types().tensor(DType::boolean, {}); }
 
+  static Result<Value> execute(const Execution& in) {
+    return Tensor::scalar(static_cast<bool>(detail::content_of(in[0])));
+  }
+
   static NodeId simplify(Site& site) {
     const auto content = detail::known_content(site);
     return content ? site.constant(Tensor::scalar(static_cast<bool>(*content))) : NodeId();
@@ -47,6 +61,11 @@ struct OptionalGetElement {
   static constexpr Signature signature{.name = "OptionalGetElement", .versions = since(15)};
 
   static Type infer(Inference& in) { return in[0].as<OptionalType>() ? in[0].as<OptionalType>()->element : in[0]; }
+
+  static Result<Value> execute(const Execution& in) {
+    const Value content = detail::content_of(in[0]);
+    return content ? Result<Value>(content) : decline("the optional is empty");
+  }
 
   static NodeId simplify(Site& site) {
     const NodeId content = detail::known_content(site).value_or(NodeId());

@@ -28,6 +28,31 @@ struct SplitToSequence {
     return sequence_of(in, in.types().tensor(in[0].dtype(), dims));
   }
 
+  Result<Value> execute(const Execution& in) const {
+    const Result<Tensor> data = detail::sliceable(in, in[0]);
+    if (!data) return data.failure();
+    const auto cut = wrap_index(axis, data->rank());
+    if (!cut) return decline("the axis is out of range");
+    const Type given = type_of(in.types(), in[1]);
+    if (is_disputed(static_cast<bool>(in[1]), given)) return decline("runtimes disagree on keepdims with one size");
+    const std::int64_t total = data->shape()[*cut];
+    const std::int64_t chunk = given.rank() == 0 ? detail::integer_of(in[1], 1).value_or(0) : 0;
+    const std::int64_t count = chunk > 0 ? total / chunk : given[0].literal().value_or(0);
+    if (auto failure = in.charge(saturating_multiply(count, detail::item_work))) return *failure;
+    const auto sizes = chunk > 0 ? chunks(total, chunk) : given.rank() == 1 ? to_ints(in[1].tensor()) : std::nullopt;
+    if (!sizes) return decline("the sizes are not valid");
+    Values pieces;
+    std::int64_t start = 0;
+    for (const std::int64_t size : *sizes) {
+      if (size < 0 || size > total - start) return decline("the pieces do not add up to the axis");
+      pieces.emplace_back(!in[1] && keepdims == 0 ? detail::slab_at(*data, *cut, start)
+                                                  : data->sliced(*cut, start, size));
+      start += size;
+    }
+    if (start != total) return decline("the pieces do not add up to the axis");
+    return detail::make_sequence(in, std::move(pieces));
+  }
+
   NodeId simplify(Site& site) const {
     const NodeId sizes = site.operand(1);
     if (is_disputed(static_cast<bool>(sizes), site.type(sizes))) return {};
@@ -67,8 +92,12 @@ struct SplitToSequence {
         data.has_rank() ? data[wrap_index(axis, data.rank()).value_or(data.rank())].literal() : std::nullopt;
     const auto chunk = !given ? 1 : site.type(given).rank() == 0 ? site.integer(given) : std::nullopt;
     if (!total || !chunk || *chunk <= 0 || *total / *chunk > limits::sequence_length) return std::nullopt;
-    Ints sizes(to_index(*total / *chunk), *chunk);
-    if (*total % *chunk != 0) sizes.push_back(*total % *chunk);
+    return chunks(*total, *chunk);
+  }
+
+  static Ints chunks(std::int64_t total, std::int64_t chunk) {
+    Ints sizes(to_index(total / chunk), chunk);
+    if (total % chunk != 0) sizes.push_back(total % chunk);
     return sizes;
   }
 };
@@ -92,6 +121,14 @@ struct ConcatFromSequence {
     if (new_axis != 0) dims.insert(dims.begin() + *joined_axis, Dim());
     dims[*joined_axis] = {};
     return in.types().tensor(element.dtype(), dims);
+  }
+
+  Result<Value> execute(const Execution& in) const {
+    const Values* items = detail::items_of(in.operands().front());
+    if (items == nullptr) return detail::not_a_sequence();
+    if (!axis) return decline("the axis is missing");
+    const Result<Tensor> joined = detail::join_tensors(in, *items, *axis, new_axis != 0);
+    return joined ? Result<Value>(*joined) : joined.failure();
   }
 
   NodeId simplify(Site& site) const {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "pleat/ir/type_relations.hpp"
-#include "pleat/ops/shape/identity.hpp"
+#include "pleat/ops/control/values.hpp"
 
 namespace pleat::onnx {
 
@@ -21,6 +21,8 @@ struct SequenceEmpty {
   static constexpr auto fields(auto list) { return list(field("dtype", &SequenceEmpty::dtype)); }
 
   Type infer(Inference& in) const { return sequence_of(in, in.types().tensor(dtype_from_number(dtype))); }
+
+  static Result<Value> execute(const Execution& in) { return detail::make_sequence(in, {}); }
 };
 
 /// The sequence of its operands.
@@ -35,6 +37,8 @@ struct SequenceConstruct {
     }
     return sequence_of(in, in.types().like(element, common_dtype(in)));
   }
+
+  static Result<Value> execute(const Execution& in) { return detail::make_sequence(in, to<Values>(in.operands())); }
 };
 
 /// The nodes that the sequence `id` is known to hold.
@@ -51,6 +55,13 @@ inline std::optional<NodeIds> editable_elements(const Site& site) {
   return is_short ? known_elements(site.module(), site.operand(0)) : std::nullopt;
 }
 
+// Where an index points among `size` elements. An insertion may also go past the last.
+inline std::optional<std::size_t> place_of(std::optional<std::int64_t> index, std::size_t size, bool inserts = false) {
+  return !index ? std::nullopt : inserts && *index == to_signed(size) ? size : wrap_index(*index, size);
+}
+
+inline Failure no_such_place() { return decline("the position is not an integer in range"); }
+
 }  // namespace detail
 
 /// A sequence with one more element; by default at the end.
@@ -61,12 +72,20 @@ struct SequenceInsert {
     return sequence_of(in, in.types().like(join(in.types(), element_of(in[0]), in[1]), in[1].dtype()));
   }
 
+  static Result<Value> execute(const Execution& in) {
+    if (detail::items_of(in[0]) == nullptr) return detail::not_a_sequence();
+    Values items = *detail::items_of(in[0]);
+    const auto position = detail::place_of(detail::integer_of(in[2], std::ssize(items)), items.size(), true);
+    if (!position) return detail::no_such_place();
+    items.insert(items.begin() + to_signed(*position), in[1]);
+    return detail::make_sequence(in, std::move(items));
+  }
+
   static NodeId simplify(Site& site) {
     auto elements = detail::editable_elements(site);
     if (!elements) return {};
     const auto index = site.operand(2) ? site.integer(site.operand(2)) : std::ssize(*elements);
-    if (!index) return {};
-    const auto position = *index == std::ssize(*elements) ? elements->size() : wrap_index(*index, elements->size());
+    const auto position = detail::place_of(index, elements->size(), true);
     if (!position) return {};
     elements->insert(elements->begin() + *position, site.operand(1));
     return site.emit(SequenceConstruct{}, *elements);
@@ -78,6 +97,15 @@ struct SequenceErase {
   static constexpr Signature signature{.name = "SequenceErase", .versions = since(11), .inputs = {1, 2}};
 
   static Type infer(Inference& in) { return sequence_of(in, element_of(in[0])); }
+
+  static Result<Value> execute(const Execution& in) {
+    if (detail::items_of(in[0]) == nullptr) return detail::not_a_sequence();
+    Values items = *detail::items_of(in[0]);
+    const auto position = detail::place_of(detail::integer_of(in[1], -1), items.size());
+    if (!position) return detail::no_such_place();
+    items.erase(items.begin() + to_signed(*position));
+    return detail::make_sequence(in, std::move(items));
+  }
 
   static NodeId simplify(Site& site) {
     auto elements = detail::editable_elements(site);
@@ -95,6 +123,13 @@ struct SequenceAt {
 
   static Type infer(Inference& in) { return in.types().like(element_of(in[0])); }
 
+  static Result<Value> execute(const Execution& in) {
+    const Values* items = detail::items_of(in.operands().front());
+    if (items == nullptr) return detail::not_a_sequence();
+    const auto position = detail::place_of(detail::integer_of(in[1]), items->size());
+    return position ? Result<Value>((*items)[*position]) : detail::no_such_place();
+  }
+
   static NodeId simplify(Site& site) {
     const NodeId list = site.operand(0);
     const auto index = as_call<SequenceConstruct>(site.module(), list) ? site.integer(site.operand(1)) : std::nullopt;
@@ -108,6 +143,11 @@ struct SequenceLength {
   static constexpr Signature signature{.name = "SequenceLength", .versions = since(11)};
 
   static Type infer(Inference& in) { return in.types().tensor(DType::i64, {}); }
+
+  static Result<Value> execute(const Execution& in) {
+    const Values* items = detail::items_of(in.operands().front());
+    return items != nullptr ? Result<Value>(Tensor::scalar(to_signed(items->size()))) : detail::not_a_sequence();
+  }
 
   static NodeId simplify(Site& site) {
     const auto elements = known_elements(site.module(), site.operand(0));

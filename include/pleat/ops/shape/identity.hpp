@@ -12,6 +12,7 @@ struct Identity {
 
   static Type infer(Inference& in) { return in[0]; }
   static Evaluated evaluate(const Evaluation& in) { return in[0]; }
+  static Result<Value> execute(const Execution& in) { return in[0]; }
   static NodeId simplify(Site& site) { return site.needs_copy(site.operand(0)) ? NodeId() : site.operand(0); }
 };
 
