@@ -8,7 +8,7 @@ target_link_libraries(pleat-operators PUBLIC pleat::pleat pleat-build-options)
 add_library(pleat-files STATIC files.cpp)
 target_link_libraries(pleat-files PUBLIC pleat::pleat pleat-build-options)
 
-add_executable(pleat-opt passes.cpp specialize.cpp main.cpp)
+add_executable(pleat-opt check.cpp passes.cpp specialize.cpp main.cpp)
 target_link_libraries(pleat-opt PRIVATE pleat-files pleat-operators CLI11::CLI11)
 set_target_properties(pleat-opt PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 if(PLEAT_STATIC)

@@ -3,6 +3,7 @@
 #include <csignal>
 #include <iostream>
 
+#include "check.hpp"
 #include "files.hpp"
 #include "operators.hpp"
 #include "passes.hpp"
@@ -17,6 +18,7 @@ struct Arguments {
   std::string output;
   Specialization specialization;
   PassOptions passes;
+  CheckOptions check;
 };
 
 void list_operators() {
@@ -47,7 +49,9 @@ void simplify(const Arguments& arguments) {
   pl::Module module = read_module(context, arguments.input);
   const Snapshot before = snapshot_of(module, arguments.input);
   specialize(module, arguments.specialization);
+  const auto original = arguments.check.enabled ? std::optional(module) : std::nullopt;
   const pl::Report report = pipeline(module);
+  if (original) check(*original, module, arguments.check, std::cout);
   print_summary(std::cout, before, write_module(module, arguments.output, round_trip));
   if (!report.converged) std::cout << "The limit on rewrites was reached; another run may simplify more.\n";
   if (const std::size_t defaults = count_defaults(module); defaults >= many_defaults && !round_trip) {
@@ -75,6 +79,15 @@ void add_options(CLI::App& app, PassOptions& options) {
   app.add_flag("--fold-all", options.fold_all, "Fold without a growth or work budget, quantized weights too");
 }
 
+void add_options(CLI::App& app, CheckOptions& options) {
+  CLI::Option* flag =
+      app.add_flag("--check", options.enabled, "Run the model before and after, and write nothing if they disagree");
+  add_list(app, "--input", options.inputs, "NAME=FILE", "Check with this .npy or .pb file as an input")->needs(flag);
+  app.add_option("--tolerance", options.tolerance, "The relative difference that --check allows; by default 0.001")
+      ->check(CLI::Range(0.0, 1.0))
+      ->needs(flag);
+}
+
 int run(int argc, char** argv) {
   Arguments arguments;
   CLI::App app{"Simplifies an ONNX model without changing its results.", "pleat-opt"};
@@ -84,6 +97,7 @@ int run(int argc, char** argv) {
       ->type_name("OUT");
   add_options(app, arguments.specialization);
   add_options(app, arguments.passes);
+  add_options(app, arguments.check);
   app.add_flag_callback(
       "--list",
       [] {

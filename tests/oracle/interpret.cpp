@@ -64,7 +64,8 @@ void interpret(const std::string& path, char** words) {
   const auto entry = std::ranges::find_if(module.functions(), [&](pl::FunctionId id) { return module[id].is_public; });
   if (entry == module.functions().end()) pl::fail("there is no public function");
   // Each run also tests inference: every value must have its node's type.
-  const auto results = pl::Interpreter(module, {.check_all_types = true}).run(*entry, read_values(words));
+  const auto results =
+      pl::Interpreter(module, {.check_all_types = true, .doubts = pl::Doubts::resolve}).run(*entry, read_values(words));
   std::ranges::for_each(*results, print);
 }
 

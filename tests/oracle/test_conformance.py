@@ -3,12 +3,20 @@
 Those with a sequence or an optional among their inputs or outputs cannot be put that way, and run in the interpreter.
 """
 
-from harness import assert_same, count_operators, simplify
+import re
+
+import pytest
+from harness import assert_same, count_operators, run, simplify
 from interpreter import assert_same_value, interpret
 from node_tests import RANDOM, node_tests, read_values
 from onnx import numpy_helper
 
-LEAST_FOLDED = 1600
+LEAST_FOLDED = 1635
+# onnxruntime fails these tests, so a fold would change what a model gives there.
+DISPUTED = re.compile(
+    "test_(attention_.*(qk_matmul_softcap|softcap_neginf_mask(_poison)?|qk_matmul_bias_.d_mask_causal)"
+    "|resize_downsample_scales_.*_align_corners|dft_irfft.*|maxunpool_export_with_output_shape)$"
+)
 
 
 def folded_outputs(model):
@@ -24,13 +32,17 @@ def folded_outputs(model):
     return [values[output.name] for output in after.graph.output]
 
 
+def assert_expected(outputs, test):
+    for got, want in zip(outputs, test.outputs, strict=True):
+        rtol = max(test.tolerance["rtol"], 2**-6 if want.dtype.name == "bfloat16" else 0)
+        assert_same(got, want, rtol, test.tolerance["atol"])
+
+
 def is_folded(test):
     outputs = folded_outputs(test.with_constants(range(len(test.inputs))))
     if outputs is None:
         return False
-    for got, want in zip(outputs, test.outputs, strict=True):
-        rtol = max(test.tolerance["rtol"], 2**-6 if want.dtype.name == "bfloat16" else 0)
-        assert_same(got, want, rtol, test.tolerance["atol"])
+    assert_expected(outputs, test)
     return True
 
 
@@ -44,7 +56,22 @@ def test_node_tests_fold_to_their_outputs():
         except AssertionError as error:
             wrong[test.name] = str(error)
     assert not wrong, str(wrong)
-    assert len(folded) >= LEAST_FOLDED, f"not folded: {left}"
+    assert [name for name in left if "image_decoder" not in name and not DISPUTED.match(name)] == []
+    assert len(folded) >= LEAST_FOLDED
+
+
+def test_disputed_results_are_disputed():
+    for test in node_tests():
+        if DISPUTED.match(test.name):
+            outputs = run(test.with_constants(range(len(test.inputs))))
+            with pytest.raises(AssertionError):
+                assert_expected(outputs, test)
+
+
+def test_the_interpreter_follows_the_specification_in_a_dispute():
+    for test in node_tests():
+        if DISPUTED.match(test.name) and not re.search("irfft|maxunpool", test.name):
+            assert_expected(interpret(test.model, test.inputs), test)
 
 
 def test_sequences_and_optionals_run_in_the_interpreter():

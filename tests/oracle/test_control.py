@@ -69,7 +69,10 @@ def test_loop_that_never_runs(count, go):
 
 
 def test_loop_without_a_condition_that_ends_early():
-    assert_fails("disagree", f'y, z = Loop (n, "", x) <body = b {DOUBLING}>', "y, z", n=4, last=1, x=DATA)
+    feed = {"n": np.array(4), "last": np.array(1), "x": DATA}
+    model = model_of(f'y, z = Loop (n, "", x) <body = b {DOUBLING}>', "y, z", feed)
+    assert_same_value(interpret(model, feed.values()), run(model, feed))
+    assert count_operators(folded(model, feed))["Loop"] == 1
 
 
 @pytest.mark.parametrize("shape", ["", "[1]"])
@@ -188,3 +191,13 @@ def test_optionals():
     body = """none = Optional <type = float[1]> ()  some = Optional (x)  a = Identity (none)  b = Identity (some)
         p = OptionalHasElement (a)  q = OptionalHasElement (b)  y = OptionalGetElement (b)"""
     assert_runs(body, "p, q, y", x=DATA)
+
+
+def test_running_goes_on_where_folding_declines():
+    # T5 casts the logarithm of 0 to an integer, and then discards it.
+    body = """l = Log (x)  n = Cast <to = 7> (l)  zero = Sub (x, x)  small = LessOrEqual (x, zero)  k = Cast <to = 7> (x)
+        y = Where (small, k, n)  minus = Neg (zero)  m = Max (zero, minus)  w = Where (small, minus, m)  z = Abs (w)"""
+    feed = {"x": np.float32([0, 1, 9, -2])}
+    model = model_of(body, "y, z", feed)
+    assert_same_value(interpret(model, feed.values()), run(model, feed))
+    assert {"Cast", "Max"} <= count_operators(folded(model, feed)).keys()

@@ -16,6 +16,8 @@ struct InterpreterOptions {
   std::int64_t max_tensor_bytes = INT64_MAX;
   /// Check every value against its node's type, and not only arguments and match-casts.
   bool check_all_types = false;
+  /// Real models need `Doubts::resolve`: they cast infinities to integers, say, and then discard them.
+  Doubts doubts = Doubts::decline;
 };
 
 /// Runs the functions of a well-formed module. External functions come from `Context::add_external`. Whatever goes
@@ -256,7 +258,7 @@ class Interpreter {
       const NodeIds parameters = module_.parameters(region);
       return i < parameters.size() ? module_[parameters[i]].type : Type();
     };
-    const Execution::Runner runner{run, parameter_type, std::bind_front(&Interpreter::charge, this)};
+    const Execution::Runner runner{run, parameter_type, std::bind_front(&Interpreter::charge, this), options_.doubts};
     const Type known = substitute(types(), type, environment->symbols(), Others::unknown);
     return op->execute(call.attributes, {types(), call.op->version, operands, known, call.result_count, runner});
   }
@@ -270,7 +272,8 @@ class Interpreter {
     if (options_.max_work < INT64_MAX || options_.max_tensor_bytes < INT64_MAX) {
       if (auto failure = check_budgets(call, tensors)) return *failure;
     }
-    const Evaluated results = module_.context().evaluate(*call.op, call.attributes, tensors, call.result_count);
+    const Evaluated results =
+        module_.context().evaluate(*call.op, call.attributes, tensors, call.result_count, options_.doubts);
     return results ? Result<Value>(as_one_value(to<Values>(*results))) : results.failure();
   }
 
@@ -304,7 +307,8 @@ class Interpreter {
 /// The results of the function called `name` on these arguments, or why there are none.
 inline Result<Values> interpret(const Module& module, std::string_view name, Span<Value> arguments) {
   const FunctionId function = module.find(name);
-  return function ? Interpreter(module).run(function, arguments) : decline("there is no function ", in_quotes(name));
+  return function ? Interpreter(module, {.doubts = Doubts::resolve}).run(function, arguments)
+                  : decline("there is no function ", in_quotes(name));
 }
 
 }  // namespace pleat

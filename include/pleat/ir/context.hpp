@@ -131,9 +131,9 @@ class Context {
 
   /// The results of a call on tensors, or why there are none. Needs no module. Omitted operands are absent tensors.
   Evaluated evaluate(const Operator& op, const Attributes& attributes, Span<Tensor> operands,
-                     std::size_t result_count = 1) {
+                     std::size_t result_count = 1, Doubts doubts = Doubts::decline) {
     if (op.definition == nullptr) return decline("the operator is unknown in version ", op.version);
-    return run_evaluate(*op.definition, op.version, attributes, operands, result_count, types_, &memo_);
+    return run_evaluate(*op.definition, op.version, attributes, operands, result_count, types_, &memo_, doubts);
   }
 
  private:

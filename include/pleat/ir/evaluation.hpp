@@ -17,19 +17,37 @@ struct Tensors : SmallVector<Tensor, 2> {
 /// The results of an evaluation, or why the kernel declined. Return a tensor, `Tensors{a, b}` or `decline(...)`.
 using Evaluated = Result<Tensors>;
 
+/// What a kernel does with a valid call whose result the specification leaves open, or on which runtimes disagree.
+enum class Doubts : std::uint8_t {
+  /// It declines, as it must where the result replaces the call.
+  decline,
+  /// It gives a result that the specification allows, if it has one. This is for running a model.
+  resolve,
+};
+
 /// The argument of an operator's `evaluate`. `infer` has accepted these very operands, so whatever it checks needs no
 /// second check, and the result's shape need not be derived again. Operands may be strided, packed or deferred.
 class Evaluation {
  public:
   /// A call as of opset `version`, for which `infer` gave `type`.
   Evaluation(TypeTable& types, int version, Span<Tensor> operands, Type type, std::size_t result_count,
-             InferenceMemo* memo = nullptr)
-      : types_(types), version_(version), operands_(operands), type_(type), result_count_(result_count), memo_(memo) {}
+             InferenceMemo* memo = nullptr, Doubts doubts = Doubts::decline)
+      : types_(types),
+        version_(version),
+        operands_(operands),
+        type_(type),
+        result_count_(result_count),
+        memo_(memo),
+        doubts_(doubts) {}
 
   /// Makes types, for evaluating other operators on the way.
   TypeTable& types() const { return types_; }
   /// The memo that goes with `types`, or null.
   InferenceMemo* memo() const { return memo_; }
+  /// What to do with a doubtful call.
+  Doubts doubts() const { return doubts_; }
+  /// True if a doubtful call must be declined.
+  bool is_wary() const { return doubts_ == Doubts::decline; }
   /// The opset version that gives the call its meaning.
   int version() const { return version_; }
   /// All operands; omitted ones are absent.
@@ -72,6 +90,7 @@ class Evaluation {
   Type type_;
   std::size_t result_count_;
   InferenceMemo* memo_;
+  Doubts doubts_;
 };
 
 }  // namespace pleat

@@ -1,6 +1,7 @@
 // What an operator's `execute` sees: values of any kind, and a way to run its regions.
 #pragma once
 
+#include "pleat/ir/evaluation.hpp"
 #include "pleat/ir/ids.hpp"
 #include "pleat/ir/value.hpp"
 
@@ -15,6 +16,7 @@ class Execution {
     std::function<Result<Values>(RegionId, Span<Value>)> run;
     std::function<Type(RegionId, std::size_t)> parameter_type;
     std::function<std::optional<Failure>(std::int64_t, std::int64_t)> charge;
+    Doubts doubts;
   };
 
   /// A call as of opset `version`, whose node has the type `type`.
@@ -28,6 +30,8 @@ class Execution {
 
   /// Makes types, for evaluating other operators on the way.
   TypeTable& types() const { return types_; }
+  /// What to do with a doubtful call.
+  Doubts doubts() const { return runner_.doubts; }
   /// The opset version that gives the call its meaning.
   int version() const { return version_; }
   /// All operands; omitted ones are false.

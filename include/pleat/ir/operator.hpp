@@ -6,7 +6,7 @@
 // and optionally
 //   Evaluated evaluate(const Evaluation&) const;   a kernel; as a template it costs nothing until it is listed
 //   std::int64_t work(const Evaluation&) const;    scalar steps, where they far exceed the elements read and written
-//   Result<Value> execute(const Execution&) const; in place of a kernel, for regions and values that are no tensors
+//   Result<Value> execute(const Execution&) const; for regions and values that are no tensors
 //   NodeId simplify(Site&) const;                  a partial evaluator
 #pragma once
 
@@ -163,7 +163,7 @@ inline Evaluated run_kernel(const OperatorDefinition& op, const Attributes& attr
 /// `types`, a repeated call skips `infer`.
 inline Evaluated run_evaluate(const OperatorDefinition& op, int version, const Attributes& attributes,
                               Span<Tensor> operands, std::size_t result_count, TypeTable& types,
-                              InferenceMemo* memo = nullptr) {
+                              InferenceMemo* memo = nullptr, Doubts doubts = Doubts::decline) {
   if (op.evaluate == nullptr) return decline("it has no kernel");
   for (const Tensor& operand : operands) {
     if (operand && !operand.is_readable()) return decline("an operand's data is not available");
@@ -171,7 +171,7 @@ inline Evaluated run_evaluate(const OperatorDefinition& op, int version, const A
   const detail::DefaultFloatEnvironment environment;
   const InferenceMemo::Call call(op, version, attributes, operands, result_count);
   if (const Type* known = memo != nullptr ? memo->find(call) : nullptr) {
-    return detail::run_kernel(op, attributes, {types, version, operands, *known, result_count, memo});
+    return detail::run_kernel(op, attributes, {types, version, operands, *known, result_count, memo, doubts});
   }
   SmallVector<Operand> facts;
   for (const Tensor& operand : operands) {
@@ -181,7 +181,7 @@ inline Evaluated run_evaluate(const OperatorDefinition& op, int version, const A
   const Result<Type> type = detail::checked_type(op, attributes, inference);
   if (!type) return type.failure();
   if (memo != nullptr && !inference.read_constants()) memo->remember(call, *type);
-  return detail::run_kernel(op, attributes, {types, version, operands, *type, result_count, memo});
+  return detail::run_kernel(op, attributes, {types, version, operands, *type, result_count, memo, doubts});
 }
 
 }  // namespace pleat

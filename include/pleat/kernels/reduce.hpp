@@ -179,8 +179,9 @@ Result<Tensor> log_sum_exp(const RowBlocks<T>& blocks) {
 }
 
 template <class T>
-Result<Tensor> reduce_floats(Reduction reduction, RowBlocks<T> blocks) {
-  if (reduction == Reduction::max || reduction == Reduction::min) return float_extreme(reduction, blocks);
+Result<Tensor> reduce_floats(Reduction reduction, RowBlocks<T> blocks, bool is_wary) {
+  if (reduction == Reduction::max || reduction == Reduction::min)
+    return is_wary ? float_extreme(reduction, blocks) : blocks.combined(reduction);
   if (reduction == Reduction::log_sum_exp) return log_sum_exp(blocks);
   if (reduction == Reduction::l1) blocks = blocks.mapped([](T value, std::int64_t) { return std::abs(value); });
   if (reduction == Reduction::l2 || reduction == Reduction::sum_square) {
@@ -242,9 +243,10 @@ Result<Tensor> reduce_nothing(Reduction reduction, DType dtype) {
 }  // namespace detail
 
 /// Reduces real numbers, or booleans by max or min, along `axes`, which are distinct and not negative. They keep size
-/// 1 in the result. With no axes, each element is reduced alone.
+/// 1 in the result. With no axes, each element is reduced alone. If it `is_wary`, it declines an extreme that depends
+/// on the order.
 template <class = void>
-Result<Tensor> reduce(Reduction reduction, const Tensor& tensor, Span<std::int64_t> axes) {
+Result<Tensor> reduce(Reduction reduction, const Tensor& tensor, Span<std::int64_t> axes, bool is_wary = true) {
   const DType dtype = tensor.dtype();
   Ints shape = tensor.shape();
   for (const std::int64_t axis : axes) shape[to_index(axis)] = 1;
@@ -257,7 +259,7 @@ Result<Tensor> reduce(Reduction reduction, const Tensor& tensor, Span<std::int64
       !is_floating(dtype)
           ? detail::reduce_integers(reduction, detail::row_blocks<std::uint64_t>(tensor, axes, shape), dtype)
           : with_float_carrier(dtype, [&]<class T>(std::type_identity<T>) {
-              return detail::reduce_floats(reduction, detail::row_blocks<T>(tensor, axes, shape));
+              return detail::reduce_floats(reduction, detail::row_blocks<T>(tensor, axes, shape), is_wary);
             });
   if (totals && totals->dtype() != dtype) *totals = cast(*totals, dtype);
   return totals;

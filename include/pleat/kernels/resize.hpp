@@ -17,6 +17,8 @@ struct Resizing {
   Nearest rounding = Nearest::half_down;
   /// The value of samples that a crop takes from outside the tensor.
   float outside = 0;
+  /// Decline where runtimes may differ in more than the last places.
+  bool is_wary = true;
 };
 
 namespace detail {
@@ -37,7 +39,8 @@ inline Result<AxisSamples> axis_samples(const ResizedAxis& axis, const Resizing&
     const double rough = axis.coordinate<float>(how.alignment, position);
     if (!std::isfinite(exact) || !std::isfinite(rough)) return decline("a coordinate is not finite");
     const std::int64_t nearest = axis.nearest(exact, how.rounding);
-    if (is_outside(exact) != is_outside(rough) || (!how.filter && nearest != axis.nearest(rough, how.rounding))) {
+    if (how.is_wary &&
+        (is_outside(exact) != is_outside(rough) || (!how.filter && nearest != axis.nearest(rough, how.rounding)))) {
       return decline("rounding errors decide which element is taken");
     }
     const bool stays = how.filter ? exact == static_cast<double>(position) : nearest == position;
@@ -108,7 +111,7 @@ Result<Tensor> resize(const Tensor& tensor, Span<ResizedAxis> axes, const Resizi
   if (how.filter) {
     if (!is_floating(dtype)) return decline("the rounding of interpolated ", dtype, " is not defined");
     result = cast(tensor, carrier_of(dtype)).dense();
-    if (!all_finite(result)) return decline("runtimes disagree on how far an infinity or NaN spreads");
+    if (how.is_wary && !all_finite(result)) return decline("runtimes disagree on how far an infinity or NaN spreads");
   }
   std::vector<Ints> outside(axes.size());
   // Shrinking first keeps each step no larger than the operand or the result.

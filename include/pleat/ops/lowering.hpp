@@ -37,7 +37,7 @@ class Lowering {
   }
   /// `tensor` reduced along `axes`, which are not negative and keep size 1.
   Tensor reduce(kernels::Reduction reduction, const Tensor& tensor, Span<std::int64_t> axes) {
-    return failure_ ? Tensor() : value_of(kernels::reduce<Delay>(reduction, tensor, axes));
+    return failure_ ? Tensor() : value_of(kernels::reduce<Delay>(reduction, tensor, axes, call_.is_wary()));
   }
   /// The same elements under another shape.
   Tensor reshape(const Tensor& tensor, Span<std::int64_t> shape) const {
@@ -55,10 +55,14 @@ class Lowering {
     if (!failure_) failure_ = Failure{std::string(reason)};
     return {};
   }
-  /// Declines the call if `test(double)` holds for an element of `tensor`, which holds floats or doubles.
+  /// Declines the call if it is wary: see `Doubts`.
+  void doubt(std::string_view reason) {
+    if (call_.is_wary()) decline(reason);
+  }
+  /// Declines a wary call if `test(double)` holds for an element of `tensor`, which holds floats or doubles.
   template <class Test>
   void decline_if_any(const Tensor& tensor, Test test, std::string_view reason) {
-    if (failure_) return;
+    if (failure_ || !call_.is_wary()) return;
     const Tensor dense = kernels::without_repeats(tensor).dense();
     const bool found = kernels::with_float_carrier(
         dense.dtype(), [&]<class T>(std::type_identity<T>) { return std::ranges::any_of(dense.values<T>(), test); });
@@ -79,7 +83,8 @@ class Lowering {
  private:
   Tensor run(const OperatorDefinition& op, const Attributes& attributes, Span<Tensor> operands) {
     if (failure_) return {};
-    const Evaluated results = run_evaluate(op, newest_opset, attributes, operands, 1, call_.types(), call_.memo());
+    const Evaluated results =
+        run_evaluate(op, newest_opset, attributes, operands, 1, call_.types(), call_.memo(), call_.doubts());
     return results ? results->front() : decline(results.reason());
   }
 

@@ -34,7 +34,7 @@ struct FlexAttention {
       facts.push_back({in.types().of(tensor)});
     }
     Inference inference(in.types(), in.version(), {facts});
-    const Evaluation call(in.types(), in.version(), operands, infer(inference), 1);
+    const Evaluation call(in.types(), in.version(), operands, infer(inference), 1, nullptr, in.doubts());
     if (!inference.problem().empty()) return decline(inference.problem());
     if (scale && !(*scale > 0)) return decline("the scale is not positive");
     const Ints& shape = operands[0].shape();

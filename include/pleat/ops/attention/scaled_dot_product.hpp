@@ -78,13 +78,15 @@ struct Attention : Composite<Attention> {
 
   Tensors lower(auto& g, const Evaluation& in) const {
     if (const std::string_view reason = obstacle(in); !reason.empty()) return g.decline(reason);
+    if (const std::string_view reason = dispute(in); !reason.empty()) g.doubt(reason);
     const Tensor query = split_heads(g[0], q_num_heads.value_or(1));
     const Tensor keys = cached(in, 1, past_key);
     const Tensor values = cached(in, 2, past_value);
     const Ints shape{query.shape()[0], query.shape()[1], query.shape()[2], keys.shape()[2]};
     const Tensor scores = attention_scores(g, query, keys, scale);
     const Tensor cap = g.constant(softcap);
-    const Tensor biased = softcap > 0 ? g(Mul{}, g(Tanh{}, g(Div{}, scores, cap)), cap) : masked(g, in, scores, shape);
+    const Tensor capped = softcap > 0 ? g(Mul{}, g(Tanh{}, g(Div{}, scores, cap)), cap) : scores;
+    const Tensor biased = masked(g, in, capped, shape);
     if (kernels::is_narrow_float(in.dtype())) {
       // Runtimes round the scores to the narrow type, where large ones lose their differences or overflow.
       const auto is_coarse = [](double score) { return std::abs(score) > 32; };
@@ -94,7 +96,7 @@ struct Attention : Composite<Attention> {
     const Tensor weights = g(Softmax{}, biased);
     g.decline_if_any(weights, is_not_finite, "a weight is not finite");
     const Tensor result = grouped_product(g, weights, values);
-    const Tensor shown = std::array{scores, scores, biased, weights}[to_index(qk_matmul_output_mode)];
+    const Tensor shown = std::array{scores, capped, biased, weights}[to_index(qk_matmul_output_mode)];
     if (in.result_count() > 3) g.decline_if_any(shown, is_not_finite, "runtimes disagree on the score of a hidden key");
     return {in[0].rank() == 4 ? result : g.transpose(result, swap_heads), keys, values, shown};
   }
@@ -107,11 +109,16 @@ struct Attention : Composite<Attention> {
 
   static std::int64_t past_length(const Evaluation& in) { return in.has(past_key) ? in[past_key].shape()[2] : 0; }
 
-  // Why the call cannot be folded, whatever its elements are; empty if it can.
+  // Why the call cannot be evaluated, whatever its elements are; empty if it can.
   std::string_view obstacle(const Evaluation& in) const {
     if (in[0].count() == 0 || in[1].count() == 0 || in[2].count() == 0) return "an operand is empty";
     if (in[0].rank() != in[1].rank() || in[0].rank() != in[2].rank()) return "the operands differ in rank";
     if (scale && !(*scale > 0)) return "the scale is not positive";
+    return {};
+  }
+
+  // What runtimes disagree on in this call, whatever its elements are; empty if nothing.
+  std::string_view dispute(const Evaluation& in) const {
     const DType precision = softmax_precision ? dtype_from_number(*softmax_precision) : in.dtype();
     if (precision != in.dtype() && precision != kernels::carrier_of(in.dtype()) && precision != DType::f64) {
       return "runtimes disagree on the precision to compute in";

@@ -90,8 +90,8 @@ inline Result<Value> run_loop(const Execution& in, RegionId body) {
     condition = own->front();
     goes_on = truth_of(condition);
     if (!goes_on) return decline("the body's condition is not one boolean");
-    // The specification goes on, and onnxruntime stops.
-    if (!*goes_on && in[0] && !in[1] && turn + 1 < *count)
+    // The specification's text goes on, while its reference and onnxruntime stop.
+    if (!*goes_on && in[0] && !in[1] && turn + 1 < *count && in.doubts() == Doubts::decline)
       return decline("runtimes disagree on whether a loop without a condition ends early");
   }
   return one_value(turns.finish());

@@ -72,7 +72,7 @@ Evaluated evaluate_cast(const Evaluation& in, bool saturate, std::string_view ro
     source =
         kernels::map<double>({source}, DType::f64, [](double x) { return std::isnan(x) ? -std::copysign(0.0, x) : x; });
   }
-  if (cast_is_unspecified<Delay>(source, dtype, saturate, in.version())) {
+  if (in.is_wary() && cast_is_unspecified<Delay>(source, dtype, saturate, in.version())) {
     return decline("an element has no specified value in ", dtype);
   }
   return kernels::cast<Delay>(source, dtype, {saturate && info(dtype).bits == 8, *power_rounding(round_mode)});

@@ -114,12 +114,12 @@ struct QuantizeLinear {
       return kernels::map<float, float>(operands, type, kernels::Divide{});
     };
     const Tensor quotient = divided_in(DType::f32);
-    if (detail::quantization_is_unspecified<Delay>(quotient, zero_point, saturate != 0, in.version())) {
+    if (in.is_wary() && detail::quantization_is_unspecified<Delay>(quotient, zero_point, saturate != 0, in.version())) {
       return decline("an element has no specified value in ", dtype);
     }
     Tensor result = kernels::quantize<Delay>(quotient, zero_point, saturate != 0);
     // The specification divides in the narrow type, and onnxruntime in float.
-    if (division != DType::f32 &&
+    if (in.is_wary() && division != DType::f32 &&
         !identical(result, kernels::quantize<Delay>(divided_in(division), zero_point, saturate != 0))) {
       return decline("the result depends on the precision of the division");
     }
@@ -182,7 +182,8 @@ struct DynamicQuantizeLinear {
       low = kernels::Minimum{}(low, value);
       high = kernels::Maximum{}(high, value);
     }
-    const float step = (high - low) / 255;
+    // The specification would divide by zero for data that is all zero, and its reference and onnxruntime do not.
+    const float step = high == low && !in.is_wary() ? 1 : (high - low) / 255;
     if (!std::isnormal(step)) return decline("the range of the data is empty or not finite");
     const Tensor scale = Tensor::scalar(step);
     const Tensor zero_point =

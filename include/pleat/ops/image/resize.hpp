@@ -102,7 +102,8 @@ struct Resize {
     const Ints shape = in.shape();
     if (element_count(shape) == 0) return NewTensor(in.dtype(), shape);
     if (in[0].count() == 0) return decline("there is nothing to sample");
-    const kernels::Resizing how = *resizing(in.version());
+    kernels::Resizing how = *resizing(in.version());
+    how.is_wary = in.is_wary();
     if (!is_flag(antialias) || !is_flag(exclude_outside) || (antialias == 1 && !how.filter) ||
         (!scales.empty() && policy() != Policy::stretch)) {
       return decline("the attributes do not fit together");
@@ -115,7 +116,8 @@ struct Resize {
           static_cast<double>(axis.from) * axis.numerator == static_cast<double>(axis.to) * axis.denominator;
       const bool by_length = how.alignment == kernels::Alignment::corners || how.alignment == kernels::Alignment::crop;
       const bool is_skipped = antialias == 1 ? axis.from == axis.to : shape == in[0].shape();
-      if (!is_whole && (by_length || is_skipped)) return decline("runtimes disagree on a fractional size");
+      if (!is_whole && (by_length || is_skipped) && in.is_wary())
+        return decline("runtimes disagree on a fractional size");
       if (in.version() < 11 && !how.filter && scale < 1) return decline("this opset does not say how to round");
     }
     return only_result(kernels::resize(in[0], *plan, how));

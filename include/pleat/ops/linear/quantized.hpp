@@ -78,6 +78,7 @@ Tensor requantized(auto& g, const Evaluation& in, const Tensor& sums, const Tens
     return kernels::quantize(kernels::cast(g(Round{}, quotient), DType::f32), in[7].reshaped({}), true);
   };
   Tensor result = quantized_in(DType::f32);
+  if (!in.is_wary()) return result;
   const Tensor precise = quantized_in(DType::f64);
   if (g.has_failed() || identical(result, precise)) return result;
   return g.decline("the result depends on the precision of the scaling");

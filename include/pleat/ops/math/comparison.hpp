@@ -119,7 +119,7 @@ struct Where {
     const auto takes_negative_zero = []<std::floating_point T>(T x, T taken) {
       return x == 0 && std::signbit(x) && taken != 0;
     };
-    if (is_floating(in.dtype()) && kernels::holds_anywhere<2>(takes_negative_zero, {in[1], in[0]})) {
+    if (in.is_wary() && is_floating(in.dtype()) && kernels::holds_anywhere<2>(takes_negative_zero, {in[1], in[0]})) {
       return decline("runtimes disagree on selecting -0");
     }
     return kernels::select<Delay>(in[0], in[1], in[2]);

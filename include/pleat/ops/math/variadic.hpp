@@ -27,7 +27,7 @@ struct Extremum {
     const auto zeros_tie = []<std::floating_point T>(T a, T b) { return a == b && std::signbit(a) != std::signbit(b); };
     Tensor best = in[0];
     for (std::size_t i = 1; i < in.size(); ++i) {
-      if (is_floating(in.dtype()) && kernels::holds_anywhere<2>(zeros_tie, {best, in[i]})) {
+      if (in.is_wary() && is_floating(in.dtype()) && kernels::holds_anywhere<2>(zeros_tie, {best, in[i]})) {
         return decline("runtimes disagree on the order of 0 and -0");
       }
       best = kernels::apply<2>(Function{}, {best, in[i]}, in.dtype());

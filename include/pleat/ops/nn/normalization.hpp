@@ -18,7 +18,7 @@ Tensor inverse_root(auto& g, const Tensor& x, float epsilon) {
 /// Declines unless `stash_type`, the precision that a call asks for, is the one that the `Lowering` `g` computes in.
 /// Some runtimes obey the attribute and others ignore it.
 void require_stash_type(auto& g, std::int64_t stash_type) {
-  if (dtype_from_number(stash_type) != g.carrier()) g.decline("runtimes disagree on the precision to compute in");
+  if (dtype_from_number(stash_type) != g.carrier()) g.doubt("runtimes disagree on the precision to compute in");
 }
 
 /// The mean and variance of a tensor along some axes, which keep size 1.

@@ -127,7 +127,7 @@ struct AveragePool : Pool, Composite<AveragePool> {
     kernels::Window counted = *window;
     for (kernels::WindowAxis& axis : counted.axes) {
       if (count_include_pad == 0) break;
-      if (axis.overhangs() && in.version() < 19) return g.decline("runtimes disagree on the size of the last window");
+      if (axis.overhangs() && in.version() < 19) g.doubt("runtimes disagree on the size of the last window");
       axis.image += std::exchange(axis.before, 0) + std::exchange(axis.after, 0);
     }
     const Tensor counts = g.widened(kernels::taps_inside(counted));

@@ -49,7 +49,7 @@ struct Reduce {
   template <class = void>
   Evaluated evaluate(const Evaluation& in) const {
     const Ints listed = in.has(1) ? *in.ints(1) : axes.value_or(Ints{});
-    const Result<Tensor> result = kernels::reduce(Kind, in[0], *reduced_axes(listed, in[0].rank()));
+    const Result<Tensor> result = kernels::reduce(Kind, in[0], *reduced_axes(listed, in[0].rank()), in.is_wary());
     if (!result) return result.failure();
     return result->reshaped(in.shape());
   }

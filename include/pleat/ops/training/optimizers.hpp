@@ -64,7 +64,8 @@ struct Optimizer {
       types.push_back(in.type(i));
     }
     // The values, and not the rate, decide the type to compute in.
-    const Evaluation tensors(in.types(), in.version(), in.operands().subspan(2), in.types().tuple(types), types.size());
+    const Evaluation tensors(in.types(), in.version(), in.operands().subspan(2), in.types().tuple(types), types.size(),
+                             in.memo(), in.doubts());
     Tensors results;
     results.resize(in.result_count());
     Lowering<Delay> g(tensors);
