@@ -41,8 +41,9 @@ class NodeTest:
 
 @cache
 def known_operators():
-    """The names that `pleat-opt --list` prints."""
-    return frozenset(pleat_opt("--list").stdout.partition("operators (")[2].partition(":")[2].split())
+    """The names that `pleat-opt --list` prints, without their domains."""
+    names = pleat_opt("--list").stdout.partition("operators (")[2].partition(":")[2].split()
+    return frozenset(name.rpartition(":")[2] for name in names)
 
 
 def read_values(test, kind, declarations):

@@ -93,7 +93,7 @@ def test_ids_cover_their_table_and_stay_inside(check):
 def test_sizes_on_which_the_original_fails_are_skipped(check):
     done = check("(float[n] x) => (float[k, 4] y) <int64[2] shape = {-1, 4}> { y = Reshape (x, shape) }")
     assert "x[5]: skipped, because the original fails at Reshape" in done.stdout
-    assert "agree in 3 runs" in done.stdout
+    assert "x[16]: largest difference" in done.stdout and "agree in 3 runs" in done.stdout
 
 
 def test_a_mask_that_covers_a_cache_and_the_new_tokens(check):

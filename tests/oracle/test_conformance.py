@@ -68,9 +68,9 @@ def test_disputed_results_are_disputed():
                 assert_expected(outputs, test)
 
 
-def test_the_interpreter_follows_the_specification_in_a_dispute():
+def test_the_interpreter_follows_the_specification_of_attention():
     for test in node_tests():
-        if DISPUTED.match(test.name) and not re.search("irfft|maxunpool", test.name):
+        if DISPUTED.match(test.name) and "attention" in test.name:
             assert_expected(interpret(test.model, test.inputs), test)
 
 

@@ -195,9 +195,17 @@ def test_optionals():
 
 def test_running_goes_on_where_folding_declines():
     # T5 casts the logarithm of 0 to an integer, and then discards it.
-    body = """l = Log (x)  n = Cast <to = 7> (l)  zero = Sub (x, x)  small = LessOrEqual (x, zero)  k = Cast <to = 7> (x)
-        y = Where (small, k, n)  minus = Neg (zero)  m = Max (zero, minus)  w = Where (small, minus, m)  z = Abs (w)"""
+    body = """l = Log (x)  n = Cast <to = 7> (l)  zero = Sub (x, x)  small = LessOrEqual (x, zero)
+        k = Cast <to = 7> (x)  y = Where (small, k, n)
+        minus = Neg (zero)  m = Max (zero, minus)  w = Where (small, minus, m)  z = Abs (w)"""
     feed = {"x": np.float32([0, 1, 9, -2])}
     model = model_of(body, "y, z", feed)
     assert_same_value(interpret(model, feed.values()), run(model, feed))
     assert {"Cast", "Max"} <= count_operators(folded(model, feed)).keys()
+
+
+def test_an_endless_loop_stays_even_without_budgets():
+    body = """y = Loop ("", go, x) <body = b (int64 i, bool c, float[] v) => (bool d, float[] w) {
+        d = Identity (c)  w = Identity (v) }>  z = Neg (x)"""
+    feed = {"go": np.array(True), "x": DATA}
+    assert count_operators(folded(model_of(body, "y, z", feed), feed, "--fold-all")).keys() <= {"Loop", "Identity"}

@@ -15,7 +15,8 @@ SHAPED_BY_DATA = {
     *("StringNormalizer", "StringSplit", "Unique"),
 }
 # These compute a size from floats, which are not tracked; hold a Scan; or are a constant, which gets no value_info.
-LEFT_OPEN = re.compile("(affine_grid|window|linear_attention).*_expanded|test_scan|test_constant$")
+# onnxruntime gives the inverse of a one-sided DFT another shape than the specification does.
+LEFT_OPEN = re.compile("(affine_grid|window|linear_attention).*_expanded|test_scan|test_constant$|irfft")
 
 
 def shaping_inputs(test):

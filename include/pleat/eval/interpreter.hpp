@@ -12,6 +12,8 @@ namespace pleat {
 struct InterpreterOptions {
   /// The most scalar steps.
   std::int64_t max_work = INT64_MAX;
+  /// The most nodes to run, each counted as often as it runs.
+  std::int64_t max_nodes = INT64_MAX;
   /// The most bytes of one result whose size is known beforehand.
   std::int64_t max_tensor_bytes = INT64_MAX;
   /// Check every value against its node's type, and not only arguments and match-casts.
@@ -87,7 +89,7 @@ class Interpreter {
   Result<Values> run_frames(std::vector<Frame>& frames) {
     while (true) {
       const NodeId id = frames.back().next;
-      if (!spend(node_work)) return decline("the work budget does not cover it");
+      if (++nodes_ > options_.max_nodes || !spend(node_work)) return decline("the work budget does not cover it");
       Values operands = frames.back().environment->take_operands(id);
       if (module_[id].as<Return>() != nullptr) {
         frames.back().environment->release_to(frames.back().symbol_mark);
@@ -301,6 +303,7 @@ class Interpreter {
   const Module& module_;
   InterpreterOptions options_;
   std::int64_t work_ = 0;
+  std::int64_t nodes_ = 0;
   int nesting_ = 0;
 };
 

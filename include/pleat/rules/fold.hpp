@@ -141,8 +141,10 @@ class Folder {
     const SmallVector<Type> types = result_types(module[id].type, result_count_of(module, id));
     if (!is_allowed(rewriter, id, cost_of(rewriter, id, types))) return false;
     was_run_[id] = true;
-    Interpreter interpreter(
-        module, {.max_work = work_left(options_, rewriter.report()), .max_tensor_bytes = options_.max_transient_bytes});
+    // A loop that does not end must leave some work for other folds.
+    Interpreter interpreter(module, {.max_work = work_left(options_, rewriter.report()) / 2,
+                                     .max_nodes = limits::folded_nodes,
+                                     .max_tensor_bytes = options_.max_transient_bytes});
     const Result<Value> value = interpreter.evaluate(*program);
     rewriter.report().work = saturating_add(rewriter.report().work, interpreter.work());
     if (!value) return refuse(rewriter, id, value.reason());

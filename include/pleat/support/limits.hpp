@@ -29,6 +29,8 @@ inline constexpr std::size_t results = std::size_t{1} << 17;
 
 /// Nodes that inlining may add to a module.
 inline constexpr std::int64_t inlined_nodes = std::int64_t{1} << 22;
+/// Nodes that folding one loop may run, even with no budgets, since a loop need not end.
+inline constexpr std::int64_t folded_nodes = std::int64_t{1} << 20;
 /// Calls that the interpreter has open at once.
 inline constexpr std::size_t call_depth = 1'000'000;
 
