@@ -65,6 +65,7 @@ class InputSampler {
       if (known) match_symbols(module_[inputs_[i]].type, type_of(types(), known), symbols_);
     }
     std::int64_t extra = 0;
+    bool has_tokens = false;
     for (const bool integers : {true, false}) {
       for (const pleat::NodeId input : inputs_) {
         const pleat::Type type = module_[input].type;
@@ -72,9 +73,10 @@ class InputSampler {
         for_each_symbol(type, [&](const pleat::Atom& symbol) {
           if (symbols_.contains(&symbol)) return;
           const bool is_first = type.rank() > 1 && type[0] == symbol.alone;
-          const std::int64_t size = is_first                             ? sizes_.first
-                                    : sizes_.empties_caches && !integers ? 0
-                                                                         : sizes_.other + extra;
+          const std::int64_t size = is_first                                           ? sizes_.first
+                                    : sizes_.empties_caches && has_tokens && !integers ? 0
+                                                                                       : sizes_.other + extra;
+          has_tokens = has_tokens || (integers && !is_first);
           // Dims without names are often meant to be equal.
           if (!is_first && !symbol.name.empty()) extra += sizes_.step;
           symbols_.dims[&symbol] = std::clamp(size, symbol.bounds.low, symbol.bounds.high);

@@ -25,6 +25,27 @@ GROUPS = {
     "f8": {"f8e4m3fn", "f8e4m3fnuz", "f8e5m2", "f8e5m2fnuz"},
 }
 TYPE_ATTRIBUTES = ("to", "dtype", "output_datatype", "output_dtype")
+PRECISIONS = ("precision", "stash_type")
+# What ONNX's operator tests have no call for.
+NGRAMS = {"mode": "TF", "min_gram_length": 1, "max_gram_length": 1, "max_skip_count": 0}
+NGRAMS |= {"ngram_counts": [0], "ngram_indexes": [0]}
+TABLES = [numpy_helper.from_array(np.ones(1, kind)) for kind in ("f4", "f8", "i2", "i4", "i8")]
+TABLES.append(numpy_helper.from_array(np.array(["1"], object)))
+MORE_SAMPLES = [
+    Call("DFT", 20, [np.ones((1, 4, 1), np.float32), np.array(4)]),
+    Call("TfIdfVectorizer", 9, [np.ones(2, np.int64)], NGRAMS | {"pool_strings": ["1"]}),
+    *(
+        Call(
+            "LabelEncoder",
+            4,
+            [np.ones(1)],
+            dict.fromkeys(("keys_tensor", "values_tensor", "default_tensor"), t),
+            1,
+            "ai.onnx.ml",
+        )
+        for t in TABLES
+    ),
+]
 
 # Hands `x` through each operator that has a body, or works on sequences or optionals.
 CARRIER = """<ir_version: 13, opset_import: ["" : 25]> g (x) => (y) <int64 one = {1}, int64 zero = {0}, bool go = {1}> {
@@ -68,34 +89,46 @@ def retyped(array, number, ones=False):
         return values.astype(int).astype(str).astype(object) if dtype.kind == "O" else values.astype(dtype)
 
 
+def samples_of(name):
+    """Valid calls that have elements to compute, the smallest first."""
+    calls = [*sample_calls().get(name, []), *(call for call in MORE_SAMPLES if call.op == name)]
+    filled = [call for call in calls if not call.operands or np.size(call.operands[0])]
+    return sorted(filled, key=lambda call: sum(np.size(x) for x in call.operands))[:40]
+
+
+def with_operands_in(call, schema, parameter, number, together, ones):
+    """The operands, with those of the type parameter retyped; if `together`, also the others that had their type."""
+    formals = [schema.inputs[min(i, len(schema.inputs) - 1)].type_str for i in range(len(call.operands))]
+    given = [(x, formal) for x, formal in zip(call.operands, formals, strict=True) if x is not None]
+    own = [x for x, formal in given if formal == parameter]
+    leader = (own or call.operands or [None])[0]
+    followers = {formal for x, formal in given if together and x.dtype == leader.dtype}
+    changed = {parameter} | {formal for formal in followers if number in allowed_types(schema).get(formal, ())}
+    operands = zip(call.operands, formals, strict=True)
+    return [retyped(x, number, ones) if x is not None and formal in changed else x for x, formal in operands], bool(own)
+
+
 def candidates(schema, parameter, number):
-    """Calls in which the type parameter has the type `number`. Some are invalid, or have values that are declined."""
-    allowed = allowed_types(schema)
-    samples = sorted(sample_calls().get(schema.name, []), key=lambda call: sum(np.size(x) for x in call.operands))
-    for sample, together, ones in itertools.product(samples[:40], (True, False), (False, True)):
+    """Calls in which the type parameter has the type `number`, each with the result to confirm that by, if one must.
+
+    Some are invalid, or have values that are declined.
+    """
+    typed = [name for name in TYPE_ATTRIBUTES if name in schema.attributes][:1]
+    settings = [
+        {},
+        *({name: value} for name in (*typed, *PRECISIONS) if name in schema.attributes for value in (number, 1)),
+    ]
+    if schema.name.startswith("Constant"):
+        settings = [{"value": numpy_helper.from_array(retyped(np.ones(1), number))}]
+    for sample, setting, together, ones in itertools.product(
+        samples_of(schema.name), settings, (True, False), (False, True)
+    ):
         call = copy.copy(sample)
-        call.opset = max(call.opset, schema.since_version)
-        formals = [schema.inputs[min(i, len(schema.inputs) - 1)].type_str for i in range(len(call.operands))]
-        own = [x for x, formal in zip(call.operands, formals, strict=True) if formal == parameter and x is not None]
-        if own:
-            call.operands = [
-                retyped(x, number, ones)
-                if x is not None
-                and (
-                    formal == parameter or (together and x.dtype == own[0].dtype and number in allowed.get(formal, ()))
-                )
-                else x
-                for x, formal in zip(call.operands, formals, strict=True)
-            ]
-        chosen = next((name for name in TYPE_ATTRIBUTES if name in schema.attributes), None)
-        is_result = schema.outputs[0].type_str == parameter
-        if is_result and chosen:
-            call.attributes = call.attributes | {chosen: number}
-        elif is_result and "value" in call.attributes and schema.name.startswith("Constant"):
-            call.attributes = {"value": numpy_helper.from_array(retyped(np.ones(1), number))}
+        call.opset, call.attributes = max(call.opset, schema.since_version), call.attributes | setting
+        call.operands, is_operand = with_operands_in(call, schema, parameter, number, together, ones)
         results = [i for i, formal in enumerate(schema.outputs[: call.results]) if formal.type_str == parameter]
-        if own or results:
-            yield call, None if own else results[0]
+        if is_operand or results:
+            yield call, None if is_operand else results[0]
 
 
 def result_types(calls: list[Call]):
@@ -120,7 +153,7 @@ def folding_keys(schemas):
         for number in numbers
     }
     folded = set()
-    for tries in (1, 3, 12, 144):
+    for tries in (1, 4, 20, None):
         batches = defaultdict(list)
         for key, calls in pending.items():
             for call, result in itertools.islice(calls, 0 if key in folded else tries):
@@ -150,6 +183,16 @@ def spelled(numbers):
     return " ".join(words + sorted(names))
 
 
+def cell(types_by_parameter):
+    """The types of each parameter. The parameters are named only if they differ."""
+    parameters = defaultdict(list)
+    for name, numbers in types_by_parameter.items():
+        parameters[spelled(numbers)].append(name)
+    if len(parameters) == 1:
+        return next(iter(parameters))
+    return "; ".join(f"{', '.join(names)}: {text}" for text, names in parameters.items() if text)
+
+
 def table():
     spans = versions()
     schemas = {key: onnx.defs.get_schema(key[1], min(span[1], 1000), key[0]) for key, span in spans.items()}
@@ -166,10 +209,7 @@ def table():
         }
         if not shown:
             done = {"": {helper.np_dtype_to_tensor_dtype(sample_calls()[name][0].operands[0].dtype)}}
-        cells = [
-            "; ".join(f"{key}: " * (len(shown) > 1) + spelled(types) for key, types in column.items() if types)
-            for column in (done, {key: types - done[key] for key, types in shown.items()})
-        ]
+        cells = [cell(done), cell({key: types - done[key] for key, types in shown.items()})]
         first, last = spans[domain, name]
         opsets = f"{first}-{last}" if first < last < 1000 else f"{first}{'+' * (last >= 1000)}"
         title = f"{domain}::{name}".removeprefix("::")

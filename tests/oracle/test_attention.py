@@ -63,7 +63,9 @@ def test_attention_stages(mask, attributes):
     assert_folds("Attention", [Q, K, V, mask], 23, 4, **CLOSE, **attributes)
 
 
-@pytest.mark.parametrize("mask", [normal(2, 2), normal(3), normal(1, 3), np.array([[True, False]] * 2)])
+@pytest.mark.parametrize(
+    "mask", [normal(2, 2), normal(3), normal(1, 3), np.array([[True, False]] * 2), np.int8([[-3, 0, 2]])]
+)
 def test_masks_that_onnxruntime_refuses(mask):
     assert_folds_as_reference("Attention", [Q, K, V, mask], 24, **CLOSE)
 

@@ -172,6 +172,7 @@ def test_quantization_edges():
     assert_folds("QuantizeLinear", [ties, np.float32(1)], 10)
     assert_folds("QuantizeLinear", [ties, np.float32(1)], 21, output_dtype=TensorProto.INT8)
     assert_folds("QuantizeLinear", [np.float16([1, 7]), np.float16(0.5)], 19)
+    assert fold("QuantizeLinear", [np.int32([7, -5, 2**31 - 1]), np.float32(2)], 19)[0].tolist() == [4, 0, 255]
     assert_folds("DequantizeLinear", [np.int32([2**31 - 1, -5]), np.float32(0.3)], 10)
     assert_folds("DequantizeLinear", [np.int8([127, -5]), np.float16(0.3)], 19)
     assert_folds("DequantizeLinear", [np.zeros((0, 2), np.int8), np.float32([1, 2])], 13)

@@ -179,7 +179,8 @@ struct Attention : Composite<Attention> {
   // The mask as a bias for all `keys`.
   static Tensor mask_bias(auto& g, const Evaluation& in, std::int64_t keys) {
     const Tensor& given = in[mask];
-    if (!is_boolean(given.dtype()) && given.dtype() != in.dtype()) return g.decline("the mask is of another type");
+    if (!is_boolean(given.dtype()) && !is_wide_integer(given.dtype()) && given.dtype() != in.dtype())
+      return g.decline("the mask is of another type");
     Tensor bias = is_boolean(given.dtype()) ? bias_of(g, given) : g[mask];
     Ints shape = given.shape();
     if (g.has_failed() || shape.empty() || shape.back() == keys) return bias;

@@ -102,8 +102,8 @@ struct QuantizeLinear {
     const DType dtype = in.dtype();
     const DType division = detail::dtype_or(precision, in[1].dtype());
     const auto fits_float = [](DType type) { return kernels::carrier_of(type) == DType::f32; };
-    if (!detail::is_quantized(dtype) || !fits_float(in[0].dtype()) || !fits_float(in[1].dtype()) ||
-        !fits_float(division) || info(division).bits < 16) {
+    if (!detail::is_quantized(dtype) || (!fits_float(in[0].dtype()) && in[0].dtype() != DType::i32) ||
+        !fits_float(in[1].dtype()) || !fits_float(division) || info(division).bits < 16) {
       return decline("it has no kernel for these element types");
     }
     const detail::Granularity granularity{axis, block_size};
