@@ -133,6 +133,7 @@ class Context {
   Evaluated evaluate(const Operator& op, const Attributes& attributes, Span<Tensor> operands,
                      std::size_t result_count = 1, Doubts doubts = Doubts::decline) {
     if (op.definition == nullptr) return decline("the operator is unknown in version ", op.version);
+    const detail::SpareBlock::Scope scope(spare_);
     return run_evaluate(*op.definition, op.version, attributes, operands, result_count, types_, &memo_, doubts);
   }
 
@@ -166,6 +167,7 @@ class Context {
   DimTable dims_;
   TypeTable types_;
   InferenceMemo memo_;
+  detail::SpareBlock spare_;
   std::deque<std::string> names_;
   HashSet<std::string_view> name_index_;
   HashMap<std::pair<std::string_view, std::string_view>, SmallVector<const OperatorDefinition*, 1>> definitions_;

@@ -6,15 +6,13 @@
 #include <memory>
 #include <new>
 
-#ifdef __linux__
-#include <sys/mman.h>
-#endif
 #if __has_include(<sys/single_threaded.h>)
 #include <sys/single_threaded.h>
 #endif
 
 #include "pleat/support/error.hpp"
 #include "pleat/tensor/dtype.hpp"
+#include "pleat/tensor/spare_block.hpp"
 #include "pleat/tensor/strides.hpp"
 
 namespace pleat {
@@ -97,17 +95,7 @@ inline std::int64_t add_references(TensorRecord& record, std::int64_t change) no
   ::operator delete(record);
 }
 
-// Faulting in fresh memory 4 KiB at a time takes several times longer than most kernels take to fill it.
-inline void prefer_huge_pages([[maybe_unused]] std::byte* memory, [[maybe_unused]] std::size_t size) {
-#ifdef MADV_HUGEPAGE
-  constexpr std::size_t huge_page = std::size_t{1} << 21;
-  if (size < 2 * huge_page) return;
-  const std::size_t skipped = -reinterpret_cast<std::uintptr_t>(memory) % huge_page;
-  ::madvise(memory + skipped, (size - skipped) / huge_page * huge_page, MADV_HUGEPAGE);
-#endif
-}
-
-// The record of a row-major tensor. If it `has_elements`, they follow it, uninitialized.
+// The record of a row-major tensor. If it `has_elements`, they are uninitialized, and follow it unless they are many.
 [[gnu::noinline]] inline RecordHandle make_record(DType dtype, Span<std::int64_t> shape, bool has_elements = false) {
   const std::int64_t count = element_count(shape).value_or(-1);
   if (count < 0) fail("the shape [", joined(shape), "] has a negative size or is too large");
@@ -115,9 +103,14 @@ inline void prefer_huge_pages([[maybe_unused]] std::byte* memory, [[maybe_unused
   // Vectors that straddle cache lines slow down long loops.
   constexpr std::size_t line = 64;
   const std::size_t slack = size >= 16 * line ? line : 0;
-  auto* const memory = static_cast<std::byte*>(::operator new(sizeof(TensorRecord) + slack + size));
-  prefer_huge_pages(memory, size);
+  const bool is_lent = size >= SpareBlock::least_size && SpareBlock::current() != nullptr;
+  auto* const memory = static_cast<std::byte*>(::operator new(sizeof(TensorRecord) + (is_lent ? 0 : slack + size)));
   RecordHandle record(new (memory) TensorRecord);
+  if (is_lent) {
+    record->owner = SpareBlock::current()->lend(slack + size);
+  } else {
+    prefer_huge_pages(memory, size);
+  }
   record->count = count;
   record->dtype = dtype;
   for (const std::int64_t length : shape) {
@@ -127,7 +120,8 @@ inline void prefer_huge_pages([[maybe_unused]] std::byte* memory, [[maybe_unused
   std::int64_t stride = 1;
   for (std::size_t axis = shape.size(); axis-- > 0; stride *= shape[axis]) record->strides[axis] = stride;
   if (has_elements) {
-    const std::byte* const behind = memory + sizeof(TensorRecord);
+    const std::byte* const behind =
+        is_lent ? static_cast<const std::byte*>(record->owner.get()) : memory + sizeof(TensorRecord);
     record->storage.bytes = behind + (slack > 0 ? -reinterpret_cast<std::uintptr_t>(behind) % line : 0);
     record->storage.readable = true;
     record->dense = true;
