@@ -12,6 +12,8 @@ from node_tests import RANDOM, node_tests, read_values
 from onnx import numpy_helper
 
 LEAST_FOLDED = 1635
+# So that several processes can share the work.
+PARTS = 8
 # onnxruntime fails these tests, so a fold would change what a model gives there.
 DISPUTED = re.compile(
     "test_(attention_.*(qk_matmul_softcap|softcap_neginf_mask(_poison)?|qk_matmul_bias_.d_mask_causal)"
@@ -38,6 +40,10 @@ def assert_expected(outputs, test):
         assert_same(got, want, rtol, test.tolerance["atol"])
 
 
+def may_stay(test):
+    return "image_decoder" in test.name or bool(DISPUTED.match(test.name))
+
+
 def is_folded(test):
     outputs = folded_outputs(test.with_constants(range(len(test.inputs))))
     if outputs is None:
@@ -46,18 +52,19 @@ def is_folded(test):
     return True
 
 
-def test_node_tests_fold_to_their_outputs():
-    folded, left, wrong = [], [], {}
-    for test in node_tests():
-        if RANDOM.search(test.name) or not test.has_only_tensors():
-            continue
+@pytest.mark.parametrize("part", range(PARTS))
+def test_node_tests_fold_to_their_outputs(part):
+    tests = [test for test in node_tests() if test.has_only_tensors() and not RANDOM.search(test.name)]
+    assert sum(not may_stay(test) for test in tests) >= LEAST_FOLDED
+    left, wrong = [], {}
+    for test in tests[part::PARTS]:
         try:
-            (folded if is_folded(test) else left).append(test.name)
+            if not is_folded(test) and not may_stay(test):
+                left.append(test.name)
         except AssertionError as error:
             wrong[test.name] = str(error)
     assert not wrong, str(wrong)
-    assert [name for name in left if "image_decoder" not in name and not DISPUTED.match(name)] == []
-    assert len(folded) >= LEAST_FOLDED
+    assert not left, str(left)
 
 
 def test_disputed_results_are_disputed():

@@ -147,3 +147,23 @@ TEST_CASE("a kernel ignores the host's rounding mode, and leaves its flags alone
     CHECK(identical(sum->front(), one));
   }
 }
+
+TEST_CASE("a large result takes the memory of a dead one but not of a live one, and outlives its context") {
+  const pl::Tensor x = random_bits(DType::i32, {1 << 22});
+  pl::Tensor kept;
+  {
+    pl::Context context{all_operators()};
+    const auto inverted = [&](const pl::Tensor& operand) {
+      return context.evaluate(context.find("", "BitwiseNot", 21), {}, {operand})->front();
+    };
+    const std::byte* const first = inverted(x).address();
+    // An allocator would hand the same addresses to this.
+    const pl::Tensor between = pl::NewTensor(DType::i32, x.shape());
+    const pl::Tensor second = inverted(x);
+    CHECK((second.address() == first));
+    kept = inverted(second);
+    CHECK((kept.address() != second.address()));
+    inverted(kept);
+  }
+  CHECK(identical(kept, x));
+}
