@@ -25,3 +25,4 @@ target_link_libraries(interpret PRIVATE pleat-files pleat-operators)
 set_target_properties(interpret PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 include(benchmarks/kernels.cmake)
+include(docs.cmake)

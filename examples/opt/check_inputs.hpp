@@ -34,9 +34,14 @@ enum class Elements : std::uint8_t {
 class InputSampler {
  public:
   /// Takes the inputs that are in `given`, which has an entry for each, as they are.
-  InputSampler(const pleat::Module& module, pleat::Span<pleat::NodeId> inputs, const pleat::Values& given, Sizes sizes,
+  InputSampler(const pleat::Module& module, pleat::Span<pleat::NodeId> inputs, pleat::Values given, Sizes sizes,
                Elements elements, std::uint32_t seed)
-      : module_(module), inputs_(inputs), values_(given), sizes_(sizes), elements_(elements), random_(seed) {}
+      : module_(module),
+        inputs_(inputs),
+        values_(std::move(given)),
+        sizes_(sizes),
+        elements_(elements),
+        random_(seed) {}
 
   /// A value for each input, omitted where its default counts; or why there is none.
   pleat::Result<pleat::Values> draw() {

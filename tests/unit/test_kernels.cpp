@@ -149,7 +149,7 @@ TEST_CASE("a kernel ignores the host's rounding mode, and leaves its flags alone
 }
 
 TEST_CASE("a large result takes the memory of a dead one but not of a live one, and outlives its context") {
-  const pl::Tensor x = random_bits(DType::i32, {1 << 22});
+  const pl::Tensor x = random_bits(DType::i32, {1 << 23});
   pl::Tensor kept;
   {
     pl::Context context{all_operators()};

@@ -1,40 +1,50 @@
-// Softmax along contiguous rows, a few at a time, so that its steps meet in the cache.
+// Softmax along contiguous rows, one at a time, so that its steps meet in the cache.
 #pragma once
 
 #include "pleat/kernels/reduce.hpp"
 #include "pleat/kernels/transcendental.hpp"
 
 namespace pleat::kernels {
+namespace detail {
+
+// Sets `to[i]` to the exponential of `from[i]` less the greatest of them. The next row starts `ahead`.
+template <class T>
+void shifted_exponentials(T* to, const T* from, std::int64_t length, std::int64_t ahead) {
+  using Block = Eigen::Array<T, block_size, 1>;
+  const T peak = simd::fold(from, length, [](auto a, auto b) { return a < b ? b : a; });
+  const bool has_blocks = length >= block_size;
+  for (std::int64_t next = 0; has_blocks && next < length; next += block_size) {
+    // The last block overlaps the one before.
+    const std::int64_t start = std::min(next, length - block_size);
+    // Memory would otherwise idle while the exponentials are computed.
+    __builtin_prefetch(from + start + ahead);
+    __builtin_prefetch(to + start + ahead, 1);
+    Eigen::Map<Block>(to + start) = Exp::vectorized(Eigen::Map<const Block>(from + start) - peak);
+  }
+  if (has_blocks && Exp::trusted(simd::fold(from, length, lesser_or_nan) - peak)) return;
+  for (std::int64_t i = 0; i < length; ++i) {
+    const T x = from[i] - peak;
+    // A masked element needs no call to come out as zero.
+    if (!has_blocks || !Exp::trusted(x)) to[i] = x < -200 ? 0 : std::exp(x);
+  }
+}
+
+}  // namespace detail
 
 /// The softmax of each run of `length` elements of `tensor`, which holds f32 and is not empty. Absent if a result
 /// would be NaN.
-template <class Delay = void>
+template <class T = float>
 Tensor softmax_of_rows(const Tensor& tensor, std::int64_t length) {
   const Tensor source = tensor.dense();
   NewTensor result(DType::f32, source.shape());
-  const float* const from = source.values<float>().data();
-  auto* const to = result.data<float>();
-  const std::int64_t band = std::max<std::int64_t>(1, 2 * chunk_size / length) * length;
-  for (std::int64_t first = 0; first < source.count(); first += band) {
-    NewTensor shifted(DType::f32, {std::min(band, source.count() - first)});
-    for (std::int64_t row = 0; row < shifted.count(); row += length) {
-      const float peak = simd::fold(from + first + row, length, [](auto a, auto b) { return a < b ? b : a; });
-      const auto lowered = [=](auto x) { return x - peak; };
-      simd::transform(shifted.data<float>() + row, length, lowered, from + first + row);
-    }
-    // Memory would otherwise idle while the exponentials are computed.
-    for (std::int64_t i = first; i < first + std::min(shifted.count(), 4 * chunk_size); i += block_size) {
-      __builtin_prefetch(to + i, 1);
-      __builtin_prefetch(from + std::min(i + band, source.count() - 1));
-    }
-    const Tensor powers = kernels::apply<1>(Exp{}, {shifted}, DType::f32);
-    const float* const power = powers.values<float>().data();
-    for (std::int64_t row = 0; row < powers.count(); row += length) {
-      const float total = detail::sum_of_run(power + row, length);
-      if (std::isnan(total)) return {};
-      const auto share = [scale = 1 / total](auto x) { return x * scale; };
-      simd::transform(to + first + row, length, share, power + row);
-    }
+  for (std::int64_t first = 0; first < source.count(); first += length) {
+    T* const row = result.data<T>() + first;
+    detail::shifted_exponentials(row, source.values<T>().data() + first, length,
+                                 first + length < source.count() ? length : 0);
+    const T total = detail::sum_of_run(row, length);
+    if (std::isnan(total)) return {};
+    const auto share = [scale = 1 / total](auto x) { return x * scale; };
+    simd::transform(row, length, share, row);
   }
   return result;
 }

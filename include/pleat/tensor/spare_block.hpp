@@ -27,7 +27,8 @@ inline void prefer_huge_pages([[maybe_unused]] std::byte* memory, [[maybe_unused
 // it.
 class SpareBlock {
  public:
-  static constexpr std::size_t least_size = std::size_t{1} << 24;
+  // glibc keeps smaller blocks itself.
+  static constexpr std::size_t least_size = std::size_t{1} << 25;
 
   // While it lives, the large tensors that this thread makes come from `spare`. Kernels are not handed a context.
   class Scope {
