@@ -22,4 +22,10 @@ add_test(NAME unit COMMAND unit-tests)
 target_link_libraries(loop-kernels-example PRIVATE pleat-unoptimized)
 add_test(NAME loop-kernels-example COMMAND loop-kernels-example)
 
+# The interpreter as a command, for tests/oracle.
+add_executable(interpret oracle/interpret.cpp)
+target_link_libraries(interpret PRIVATE pleat-files pleat-operators)
+set_target_properties(interpret PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+include(benchmarks/kernels.cmake)
 include(docs.cmake)

@@ -37,6 +37,20 @@ def test_softmax_types(dtype, rtol):
     assert_folds("Softmax", [normal(3, 40, dtype=dtype)], 13, rtol=rtol)
 
 
+@pytest.mark.parametrize("length", [15, 16, 37, 64])
+@pytest.mark.parametrize("odd", [-90.0, -1e9, -np.inf, np.inf, np.nan])
+def test_softmax_of_rows_with_an_odd_element(length, odd):
+    x = np.random.default_rng(length).standard_normal((3, length), np.float32)
+    x[0, 0] = x[2, -1] = odd
+    with np.errstate(all="ignore"):
+        powers = np.exp(np.float64(x) - x.max(-1, keepdims=True))
+        want = np.float32(powers / powers.sum(-1, keepdims=True))
+    got = fold("Softmax", [x], 13)
+    assert got is not None or np.isnan(odd) or odd > 0
+    if got is not None:
+        assert_same(got[0], want, 1e-5, 1e-44)
+
+
 @pytest.mark.parametrize(("axis", "scale"), [(-1, (5,)), (1, (3, 5)), (0, (2, 3, 5)), (1, (5,))])
 def test_trailing_normalizations(axis, scale):
     x, weights = normal(2, 3, 5), normal(*scale)

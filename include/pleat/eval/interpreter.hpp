@@ -12,10 +12,14 @@ namespace pleat {
 struct InterpreterOptions {
   /// The most scalar steps.
   std::int64_t max_work = INT64_MAX;
+  /// The most nodes to run, each counted as often as it runs.
+  std::int64_t max_nodes = INT64_MAX;
   /// The most bytes of one result whose size is known beforehand.
   std::int64_t max_tensor_bytes = INT64_MAX;
   /// Check every value against its node's type, and not only arguments and match-casts.
   bool check_all_types = false;
+  /// Real models need `Doubts::resolve`: they cast infinities to integers, say, and then discard them.
+  Doubts doubts = Doubts::decline;
 };
 
 /// Runs the functions of a well-formed module. External functions come from `Context::add_external`. Whatever goes
@@ -85,7 +89,7 @@ class Interpreter {
   Result<Values> run_frames(std::vector<Frame>& frames) {
     while (true) {
       const NodeId id = frames.back().next;
-      if (!spend(node_work)) return decline("the work budget does not cover it");
+      if (++nodes_ > options_.max_nodes || !spend(node_work)) return decline("the work budget does not cover it");
       Values operands = frames.back().environment->take_operands(id);
       if (module_[id].as<Return>() != nullptr) {
         frames.back().environment->release_to(frames.back().symbol_mark);
@@ -249,12 +253,22 @@ class Interpreter {
     if (operands.size() < op->signature.inputs.least || operands.size() > op->signature.inputs.most) {
       return decline("it cannot take ", operands.size(), " operands");
     }
+    if (call.result_count < op->signature.outputs.least || call.result_count > op->signature.outputs.most) {
+      return decline("it cannot have ", call.result_count, " results");
+    }
     const auto run = [&](RegionId region, Span<Value> arguments) { return run_region(region, arguments, environment); };
+    const auto parameter_type = [&](RegionId region, std::size_t i) {
+      const NodeIds parameters = module_.parameters(region);
+      return i < parameters.size() ? module_[parameters[i]].type : Type();
+    };
+    const Execution::Runner runner{run,
+                                   parameter_type,
+                                   std::bind_front(&Interpreter::charge, this),
+                                   options_.doubts,
+                                   options_.max_tensor_bytes,
+                                   &module_.context().preparations()};
     const Type known = substitute(types(), type, environment->symbols(), Others::unknown);
-    const Execution::Resources resources{[this](std::int64_t steps) { return spend(steps); }, options_.max_tensor_bytes,
-                                         &module_.context().preparations()};
-    return op->execute(call.attributes,
-                       {types(), call.op->version, operands, known, call.result_count, run, resources});
+    return op->execute(call.attributes, {types(), call.op->version, operands, known, call.result_count, runner});
   }
 
   Result<Value> run_kernel(const Call& call, Span<Value> operands) {
@@ -266,7 +280,8 @@ class Interpreter {
     if (options_.max_work < INT64_MAX || options_.max_tensor_bytes < INT64_MAX) {
       if (auto failure = check_budgets(call, tensors)) return *failure;
     }
-    const Evaluated results = module_.context().evaluate(*call.op, call.attributes, tensors, call.result_count);
+    const Evaluated results =
+        module_.context().evaluate(*call.op, call.attributes, tensors, call.result_count, options_.doubts);
     return results ? Result<Value>(as_one_value(to<Values>(*results))) : results.failure();
   }
 
@@ -277,26 +292,32 @@ class Interpreter {
     }
     const Result<Type> type = module_.context().infer(*call.op, call.attributes, {facts, call.result_count});
     if (!type) return type.failure();
+    std::int64_t bytes = 0;
     for (const Type result : result_types(*type, call.result_count)) {
       const std::int64_t count = result.count().literal().value_or(0);
-      if (saturating_multiply(count, to_signed(element_size(result.dtype()))) > options_.max_tensor_bytes) {
-        return decline("a result is too large");
-      }
+      bytes = std::max(bytes, saturating_multiply(count, to_signed(element_size(result.dtype()))));
     }
-    if (spend(estimate_work(types(), call, operands, *type))) return std::nullopt;
+    return charge(estimate_work(types(), call, operands, *type), bytes);
+  }
+
+  std::optional<Failure> charge(std::int64_t steps, std::int64_t bytes) {
+    if (bytes > options_.max_tensor_bytes) return decline("a result is too large");
+    if (spend(steps)) return std::nullopt;
     return decline("the work budget does not cover it");
   }
 
   const Module& module_;
   InterpreterOptions options_;
   std::int64_t work_ = 0;
+  std::int64_t nodes_ = 0;
   int nesting_ = 0;
 };
 
 /// The results of the function called `name` on these arguments, or why there are none.
 inline Result<Values> interpret(const Module& module, std::string_view name, Span<Value> arguments) {
   const FunctionId function = module.find(name);
-  return function ? Interpreter(module).run(function, arguments) : decline("there is no function ", in_quotes(name));
+  return function ? Interpreter(module, {.doubts = Doubts::resolve}).run(function, arguments)
+                  : decline("there is no function ", in_quotes(name));
 }
 
 }  // namespace pleat

@@ -133,9 +133,10 @@ class Context {
 
   /// The results of a call on tensors, or why there are none. Needs no module. Omitted operands are absent tensors.
   Evaluated evaluate(const Operator& op, const Attributes& attributes, Span<Tensor> operands,
-                     std::size_t result_count = 1) {
+                     std::size_t result_count = 1, Doubts doubts = Doubts::decline) {
     if (op.definition == nullptr) return decline("the operator is unknown in version ", op.version);
-    return run_evaluate(*op.definition, op.version, attributes, operands, result_count, types_, &memo_);
+    const detail::SpareBlock::Scope scope(spare_);
+    return run_evaluate(*op.definition, op.version, attributes, operands, result_count, types_, &memo_, doubts);
   }
 
  private:
@@ -169,6 +170,7 @@ class Context {
   TypeTable types_;
   InferenceMemo memo_;
   loops::Preparations preparations_;
+  detail::SpareBlock spare_;
   std::deque<std::string> names_;
   HashSet<std::string_view> name_index_;
   HashMap<std::pair<std::string_view, std::string_view>, SmallVector<const OperatorDefinition*, 1>> definitions_;

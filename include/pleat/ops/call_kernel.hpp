@@ -87,10 +87,9 @@ Result<Value> run_kernel(const Execution& in, const loops::KernelPtr& kernel, Sp
   std::vector<Tensor> arguments;
   arguments.reserve(inputs.size());
   for (const Value& input : inputs) arguments.push_back(as_argument<Delay>(input));
-  const Execution::Resources& resources = in.resources();
+  const auto spend = [&](std::int64_t steps) { return !in.charge(steps); };
   const auto buffers = loops::evaluate<Delay>(
-      kernel, arguments,
-      {std::move(output_shapes), resources.spend, resources.max_tensor_bytes, resources.preparations});
+      kernel, arguments, {std::move(output_shapes), spend, in.max_tensor_bytes(), in.preparations()});
   if (!buffers) return buffers.failure();
   Values results;
   std::size_t next = inputs.size();

@@ -103,9 +103,10 @@ class Folder {
     }
     if (withheld_.get(id)) return false;
     std::optional<Tensors> results = results_from_type(node.type, call.result_count);
-    if (!results && call.op->definition->execute != nullptr) return fold_by_running(rewriter, id);
+    const bool has_kernel = call.op->definition->evaluate != nullptr;
+    if (!results && !has_kernel && call.op->definition->execute != nullptr) return fold_by_running(rewriter, id);
     if (!results && !available) return false;
-    if (!results && call.op->definition->evaluate == nullptr) return refuse(rewriter, id, "it has no kernel");
+    if (!results && !has_kernel) return refuse(rewriter, id, "it has no kernel");
 
     const SmallVector<Type> types = result_types(node.type, call.result_count);
     FoldCost cost = cost_of(rewriter, id, types);
@@ -140,8 +141,10 @@ class Folder {
     const SmallVector<Type> types = result_types(module[id].type, result_count_of(module, id));
     if (!is_allowed(rewriter, id, cost_of(rewriter, id, types))) return false;
     was_run_[id] = true;
-    Interpreter interpreter(
-        module, {.max_work = work_left(options_, rewriter.report()), .max_tensor_bytes = options_.max_transient_bytes});
+    // A loop that does not end must leave some work for other folds.
+    Interpreter interpreter(module, {.max_work = work_left(options_, rewriter.report()) / 2,
+                                     .max_nodes = limits::folded_nodes,
+                                     .max_tensor_bytes = options_.max_transient_bytes});
     const Result<Value> value = interpreter.evaluate(*program);
     rewriter.report().work = saturating_add(rewriter.report().work, interpreter.work());
     if (!value) return refuse(rewriter, id, value.reason());

@@ -225,7 +225,7 @@ class FunctionParser {
     if (targets.size() == 1) return bind(targets.front(), id);
     if (id.index >= first_new && may_know_more(module_[id]) &&
         std::ranges::any_of(targets, [](const Target& to) { return to.type.has_value(); })) {
-      std::vector<Type> fields = to<std::vector<Type>>(result_types(module_[id].type, targets.size()));
+      auto fields = to<std::vector<Type>>(result_types(module_[id].type, targets.size()));
       for (std::size_t i = 0; i < std::min(fields.size(), targets.size()); ++i)
         fields[i] = targets[i].type.value_or(fields[i]);
       module_.edit(id).type = builder_.types().tuple(fields);

@@ -8,6 +8,24 @@
 
 namespace pleat::onnx {
 
+/// The product of each head of `left` with the head of `right` that its group shares, as steps of the lowering `g`.
+Tensor grouped_product(auto& g, const Tensor& left, const Tensor& right) {
+  if (g.has_failed()) return {};
+  const Ints& shape = left.shape();
+  const Ints& sizes = right.shape();
+  // The heads of a group make one taller matrix.
+  const Ints grouped{sizes[0], sizes[1], shape[1] / sizes[1] * shape[2], sizes[2]};
+  return g.reshape(g(MatMul{}, g.reshape(left, grouped), g.widened(right)), {shape[0], shape[1], shape[2], sizes[3]});
+}
+
+/// The scaled products of queries and keys, which are split into heads, as steps of the lowering `g`.
+Tensor attention_scores(auto& g, const Tensor& query, const Tensor& keys, std::optional<float> scale) {
+  const double factor = scale ? double{*scale} : 1 / std::sqrt(static_cast<double>(query.shape()[3]));
+  Tensor scores = g(Mul{}, grouped_product(g, query, keys.transposed({0, 1, 3, 2})), g.constant(factor));
+  g.decline_if_any(scores, is_not_finite, "a score is not finite");
+  return scores;
+}
+
 /// Averages values by the softmax of the scores between queries and keys. It can also give the keys and the values
 /// appended to their caches, and the scores at one stage.
 struct Attention : Composite<Attention> {
@@ -60,22 +78,15 @@ struct Attention : Composite<Attention> {
 
   Tensors lower(auto& g, const Evaluation& in) const {
     if (const std::string_view reason = obstacle(in); !reason.empty()) return g.decline(reason);
+    if (const std::string_view reason = dispute(in); !reason.empty()) g.doubt(reason);
     const Tensor query = split_heads(g[0], q_num_heads.value_or(1));
     const Tensor keys = cached(in, 1, past_key);
     const Tensor values = cached(in, 2, past_value);
     const Ints shape{query.shape()[0], query.shape()[1], query.shape()[2], keys.shape()[2]};
-    // The query heads of a group make one taller matrix.
-    const auto product = [&](const Tensor& left, const Tensor& right) {
-      const Ints& sizes = right.shape();
-      const Ints grouped{sizes[0], sizes[1], shape[1] / sizes[1] * shape[2], sizes[2]};
-      return g.reshape(g(MatMul{}, g.reshape(left, grouped), g.widened(right)),
-                       {shape[0], shape[1], shape[2], sizes[3]});
-    };
-    const double factor = scale ? double{*scale} : 1 / std::sqrt(static_cast<double>(query.shape()[3]));
-    const Tensor scores = g(Mul{}, product(query, keys.transposed({0, 1, 3, 2})), g.constant(factor));
-    g.decline_if_any(scores, is_not_finite, "a score is not finite");
+    const Tensor scores = attention_scores(g, query, keys, scale);
     const Tensor cap = g.constant(softcap);
-    const Tensor biased = softcap > 0 ? g(Mul{}, g(Tanh{}, g(Div{}, scores, cap)), cap) : masked(g, in, scores, shape);
+    const Tensor capped = softcap > 0 ? g(Mul{}, g(Tanh{}, g(Div{}, scores, cap)), cap) : scores;
+    const Tensor biased = masked(g, in, capped, shape);
     if (kernels::is_narrow_float(in.dtype())) {
       // Runtimes round the scores to the narrow type, where large ones lose their differences or overflow.
       const auto is_coarse = [](double score) { return std::abs(score) > 32; };
@@ -84,8 +95,8 @@ struct Attention : Composite<Attention> {
     }
     const Tensor weights = g(Softmax{}, biased);
     g.decline_if_any(weights, is_not_finite, "a weight is not finite");
-    const Tensor result = product(weights, values);
-    const Tensor shown = std::array{scores, scores, biased, weights}[to_index(qk_matmul_output_mode)];
+    const Tensor result = grouped_product(g, weights, values);
+    const Tensor shown = std::array{scores, capped, biased, weights}[to_index(qk_matmul_output_mode)];
     if (in.result_count() > 3) g.decline_if_any(shown, is_not_finite, "runtimes disagree on the score of a hidden key");
     return {in[0].rank() == 4 ? result : g.transpose(result, swap_heads), keys, values, shown};
   }
@@ -98,11 +109,16 @@ struct Attention : Composite<Attention> {
 
   static std::int64_t past_length(const Evaluation& in) { return in.has(past_key) ? in[past_key].shape()[2] : 0; }
 
-  // Why the call cannot be folded, whatever its elements are; empty if it can.
+  // Why the call cannot be evaluated, whatever its elements are; empty if it can.
   std::string_view obstacle(const Evaluation& in) const {
     if (in[0].count() == 0 || in[1].count() == 0 || in[2].count() == 0) return "an operand is empty";
     if (in[0].rank() != in[1].rank() || in[0].rank() != in[2].rank()) return "the operands differ in rank";
     if (scale && !(*scale > 0)) return "the scale is not positive";
+    return {};
+  }
+
+  // What runtimes disagree on in this call, whatever its elements are; empty if nothing.
+  std::string_view dispute(const Evaluation& in) const {
     const DType precision = softmax_precision ? dtype_from_number(*softmax_precision) : in.dtype();
     if (precision != in.dtype() && precision != kernels::carrier_of(in.dtype()) && precision != DType::f64) {
       return "runtimes disagree on the precision to compute in";
@@ -163,7 +179,8 @@ struct Attention : Composite<Attention> {
   // The mask as a bias for all `keys`.
   static Tensor mask_bias(auto& g, const Evaluation& in, std::int64_t keys) {
     const Tensor& given = in[mask];
-    if (!is_boolean(given.dtype()) && given.dtype() != in.dtype()) return g.decline("the mask is of another type");
+    if (!is_boolean(given.dtype()) && !is_wide_integer(given.dtype()) && given.dtype() != in.dtype())
+      return g.decline("the mask is of another type");
     Tensor bias = is_boolean(given.dtype()) ? bias_of(g, given) : g[mask];
     Ints shape = given.shape();
     if (g.has_failed() || shape.empty() || shape.back() == keys) return bias;
@@ -173,25 +190,6 @@ struct Attention : Composite<Attention> {
     const Tensor padding = hidden_bias(g).broadcast_to(shape);
     shape.back() = keys;
     return kernels::concatenate({bias, padding}, shape.size() - 1, shape);
-  }
-};
-
-/// Attention whose scores and weights pass through subgraphs. It has no kernel.
-struct FlexAttention {
-  static constexpr Signature signature{
-      .name = "FlexAttention", .domain = "ai.onnx.preview", .versions = {1, 1}, .inputs = {3}};
-  std::optional<RegionId> prob_mod{};
-  std::optional<float> scale{};
-  std::optional<RegionId> score_mod{};
-  std::optional<std::int64_t> softmax_precision{};
-  static constexpr auto fields(auto list) {
-    return list(field("prob_mod", &FlexAttention::prob_mod), field("scale", &FlexAttention::scale),
-                field("score_mod", &FlexAttention::score_mod),
-                field("softmax_precision", &FlexAttention::softmax_precision));
-  }
-
-  static Type infer(Inference& in) {
-    return in.types().tensor(float_dtype(in), AttentionDims(in, {}, {}).result().split());
   }
 };
 
