@@ -3,6 +3,7 @@
 #include <csignal>
 #include <iostream>
 
+#include "explain.hpp"
 #include "files.hpp"
 #include "operators.hpp"
 #include "passes.hpp"
@@ -44,11 +45,14 @@ void simplify(const Arguments& arguments) {
   const bool round_trip =
       std::ranges::all_of(arguments.passes.passes, [](const std::string& name) { return name == "none"; });
   pl::Context context{all_operators()};
+  if (arguments.passes.exact) context.set_exact();
   pl::Module module = read_module(context, arguments.input);
   const Snapshot before = snapshot_of(module, arguments.input);
   specialize(module, arguments.specialization);
   const pl::Report report = pipeline(module);
   print_summary(std::cout, before, write_module(module, arguments.output, round_trip));
+  if (arguments.passes.explain) print_explanation(std::cout, module, report);
+  print_spent_budget(std::cout, report);
   if (!report.converged) std::cout << "The limit on rewrites was reached; another run may simplify more.\n";
   if (const std::size_t defaults = count_defaults(module); defaults >= many_defaults && !round_trip) {
     std::cout << defaults
@@ -72,7 +76,17 @@ void add_options(CLI::App& app, Specialization& wanted) {
 void add_options(CLI::App& app, PassOptions& options) {
   add_list(app, "--passes", options.passes, "a,b", "The passes to run, in order (see --list); none is a round trip")
       ->delimiter(',');
-  app.add_flag("--fold-all", options.fold_all, "Fold without a growth or work budget, quantized weights too");
+  add_list(app, "--skip", options.skipped, "a,b", "Leave out these rules (see --list)")->delimiter(',');
+  add_list(app, "--keep", options.kept, "a,b", "Keep the values of these names as they are")->delimiter(',');
+  add_list(app, "--assume", options.facts, "FACT", "Rely on a fact about a dim, such as 'seq>=1' or 'height%32==0'")
+      ->delimiter(',');
+  app.add_flag("--exact", options.exact, "Merge no constants into weights; let a computed 0 in a Reshape copy a size");
+  auto* all = app.add_flag("--fold-all", options.fold_all, "Fold without a growth or work budget, quantized weights too");
+  app.add_option("--max-growth", options.growth_percent, "Let the model grow by this much, plus 1 KiB (default 5)")
+      ->type_name("PERCENT")
+      ->check(CLI::Range(0, 1'000'000'000).description(""))
+      ->excludes(all);
+  app.add_flag("--explain", options.explain, "Say which rules fired, and why a node was not folded");
 }
 
 int run(int argc, char** argv) {

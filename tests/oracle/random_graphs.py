@@ -28,6 +28,8 @@ class Generator:
         self.opset = int(self.random.choice([11, 13, 15, 18, 21]))
         self.values = dict(feeds(seed)[0])
         self.nodes, self.weights, self.count = [], [], 0
+        # Values that no further step may read, and the one that the next step should.
+        self.hidden, self.forced = set(), None
 
     def pick(self, items):
         items = list(items)
@@ -58,6 +60,10 @@ class Generator:
     def value(self, kinds="fi", test=lambda _: True):
         """Mostly a recent one, so that chains form."""
         names = [name for name, value in self.values.items() if value.dtype.kind in kinds and test(value)]
+        names = [name for name in names if name not in self.hidden]
+        forced, self.forced = self.forced, None
+        if forced in names:
+            return forced
         return self.pick(names[-4:] if self.random.random() < 0.6 else names)
 
     def axis(self, x):
@@ -198,8 +204,48 @@ class Generator:
             branches[key] = helper.make_graph([helper.make_node(op, [x], [result.name])], key, [], [result])
         self.op("If", [condition], lambda _: self.values[x], **branches)
 
+    def step_flatten(self):
+        x = self.value(test=lambda value: value.ndim > 0)
+        axis = int(self.random.integers(self.values[x].ndim + 1))
+        self.op("Flatten", [x], lambda a: a.reshape(int(np.prod(a.shape[:axis])), -1), axis=axis)
+
+    def step_constant_reshape(self):
+        x = self.value()
+        old = self.values[x].shape
+        kept = int(self.random.integers(len(old) + 1))
+        tail = self.pick([[-1], [-1, 2], [2, -1], [-1, 2, 2], [1, -1], [-1, 4], [-1, 1]])
+        self.op("Reshape", [x, self.constant([0] * kept + tail)], lambda a, _: a.reshape(*old[:kept], *tail))
+
+    def step_tiling_slices(self):
+        x = self.value()
+        axis, seam = self.axis(x), self.pick([1, 2, -1])
+
+        def piece(start, end):
+            bounds = [self.constant([each]) for each in (start, end, axis)]
+            return self.op("Slice", [x, *bounds], lambda a, *_: np.take(a, np.arange(a.shape[axis])[start:end], axis))
+
+        pieces = [piece(0, seam), piece(seam, 2**63 - 1)][:: self.pick([1, -1])]
+        if self.random.random() < 0.5:
+            self.op("Concat", pieces, lambda *parts: np.concatenate(parts, axis), axis=axis)
+
+    def step_cast_and_back(self):
+        x = self.value("fib")
+        own = self.values[x].dtype
+        for dtype in [self.pick([np.float64] if own.kind == "f" else [np.int32, np.int8, np.bool_]), own]:
+            to = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
+            x = self.op("Cast", [x], lambda a, dtype=dtype: a.astype(dtype), to=to)
+            if dtype != own:
+                self.hidden.add(x)
+
+    def step_chain(self):
+        """Steps that rules merge, each on the result of the last."""
+        moves = "transpose transpose constant_reshape reshape squeeze unary binary slice gather expand activation"
+        for _ in range(self.pick([2, 3, 4])):
+            self.forced = list(self.values)[-1]
+            getattr(self, f"step_{self.pick(moves.split())}")()
+
     def model(self, steps):
-        choices = [getattr(self, name) for name in dir(self) if name.startswith("step_")]
+        choices = [getattr(self, name) for name in dir(self) if name.startswith("step_")] + [self.step_chain] * 5
         for _ in range(steps):
             try:
                 with np.errstate(all="ignore"):

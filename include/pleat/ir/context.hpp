@@ -49,6 +49,15 @@ class Context {
     }
   }
 
+  /// Withdraws the two licences: to merge constants into weights, and to take a computed 0 that reshapes an empty
+  /// tensor as size 0. Types rest on the second, so call it before any module is built or read.
+  void set_exact() {
+    exact_ = true;
+    answers_.clear();
+  }
+  /// True after `set_exact`.
+  bool is_exact() const { return exact_; }
+
   /// Makes and owns types.
   TypeTable& types() { return types_; }
   /// Makes and owns symbols.
@@ -117,7 +126,7 @@ class Context {
     }
     if (const auto found = answers_.find(question); repeatable && found != answers_.end()) return found->second;
 
-    Inference in(types_, op.version, facts);
+    Inference in(types_, op.version, facts, exact_);
     Type type = run_infer(*op.definition, attributes, in);
     if (!in.problem().empty()) return decline(in.problem());
     type = detail::track_moved_elements(*op.definition, attributes, in, type);
@@ -163,6 +172,7 @@ class Context {
     }
   }
 
+  bool exact_ = false;
   DimTable dims_;
   TypeTable types_;
   InferenceMemo memo_;

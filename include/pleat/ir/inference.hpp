@@ -35,8 +35,11 @@ struct CallFacts {
 class Inference {
  public:
   /// A call of an operator as of opset `version`.
-  Inference(TypeTable& types, int version, const CallFacts& facts) : types_(types), version_(version), facts_(facts) {}
+  Inference(TypeTable& types, int version, const CallFacts& facts, bool exact = false)
+      : types_(types), version_(version), facts_(facts), exact_(exact) {}
 
+  /// True if no licence may be used; see `Context::set_exact`.
+  bool is_exact() const { return exact_; }
   /// Makes result types.
   TypeTable& types() const { return types_; }
   /// The opset version that gives the call its meaning.
@@ -109,6 +112,7 @@ class Inference {
   TypeTable& types_;
   int version_;
   CallFacts facts_;
+  bool exact_;
   std::string problem_;
   bool read_constants_ = false;
 };

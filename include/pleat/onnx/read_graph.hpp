@@ -106,7 +106,7 @@ class FunctionReader {
         pleat::Constant& constant = weights[weight->second].second;
         parameter = {std::exchange(constant.value, {}), constant.record};
       }
-      const Type type = declaration ? input_type(*declaration) : Type();
+      const Type type = declaration ? input_type(*declaration, std::exchange(at_loop_counter_, false)) : Type();
       define(name, builder_.add_unchecked({.kind = parameter, .type = type, .origin = origin}, {}));
     }
     for (auto& [name, constant] : weights) {
@@ -117,8 +117,8 @@ class FunctionReader {
     }
   }
 
-  // Only the main graph's inputs have shapes that a runtime checks.
-  Type input_type(std::string_view declaration) {
+  // Only the main graph's inputs have shapes that a runtime checks. A Loop's counter is made to fit its declaration.
+  Type input_type(std::string_view declaration, bool is_loop_counter) {
     const Type type =
         read_type(builder_.types(), wire::find(declaration, wire::value_info::type), [&](std::string_view name) {
           // Exporters write these where they have no name.
@@ -128,6 +128,7 @@ class FunctionReader {
           if (!symbol.is_known()) symbol = module_.context().dims().symbol(std::string(name));
           return symbol;
         });
+    if (is_loop_counter && type.has_rank() && type.rank() == 0) return type;
     return in_main_graph() && type.as<TensorType>() != nullptr ? type : without_shape(builder_.types(), type);
   }
 
@@ -171,6 +172,7 @@ class FunctionReader {
       add(node, shared->second, operands);
       return {};
     }
+    at_loop_counter_ = node.op_type == "Loop" && node.domain.empty();
     SharedAttributes attributes{read_attributes_of(node), {}, {}};
     add(node, attributes, operands);
     if (attributes.list.regions().empty() && shareable_bytes(node) == node.attribute_bytes()) {
@@ -261,6 +263,7 @@ class FunctionReader {
   Module& module_;
   Builder builder_;
   int depth_;
+  bool at_loop_counter_ = false;
   HashMap<std::string_view, NodeId> values_;
   // What the names of the open subgraphs meant outside them.
   std::vector<std::pair<std::string_view, NodeId>> hidden_;

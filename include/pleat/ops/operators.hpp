@@ -12,6 +12,7 @@
 #include "pleat/ops/ml.hpp"
 #include "pleat/ops/nn.hpp"
 #include "pleat/ops/reduction.hpp"
+#include "pleat/ops/rewrites.hpp"
 #include "pleat/ops/shape.hpp"
 #include "pleat/ops/signal.hpp"
 #include "pleat/ops/strings.hpp"

@@ -3,6 +3,7 @@
 
 #include "pleat/rewrite/pass.hpp"
 #include "pleat/rewrite/site.hpp"
+#include "pleat/support/function_ref.hpp"
 
 namespace pleat {
 
@@ -71,6 +72,19 @@ struct TestPattern {
   }
 };
 
+/// The type of `anything`.
+template <>
+struct TestPattern<void> {
+  /// The levels of calls that it looks through.
+  static constexpr int depth = 0;
+
+  /// True if `rest(captures)` is true.
+  template <class Rest>
+  bool match(const Module& /*module*/, NodeId /*id*/, Captures captures, Rest&& rest) const {
+    return rest(captures);
+  }
+};
+
 /// Matches what `inner` matches, if `test(const Module&, NodeId)` holds for it.
 template <class Inner, class Test>
 constexpr auto where(Inner inner, Test test) {
@@ -83,10 +97,23 @@ constexpr auto constant(Inner inner) {
   return where(inner, [](const Module& module, NodeId id) { return static_cast<bool>(constant_value(module, id)); });
 }
 
-/// Matches what `inner` matches, if nothing else reads it.
+/// True if `id` dies with its one reader, and that reader runs as often as it does.
+inline bool has_single_use(const Module& module, NodeId id) {
+  return module.use_count(id) == 1 && !module[id].pinned &&
+         module.region_of(module.users(id).front()) == module.region_of(id);
+}
+
+/// Matches what `inner` matches, if it `has_single_use`.
 template <class Inner>
 constexpr auto single_use(Inner inner) {
-  return where(inner, [](const Module& module, NodeId id) { return module.use_count(id) == 1; });
+  return both(inner, TestPattern<decltype(&has_single_use)>{&has_single_use});
+}
+
+/// True if `id` is a call of one of `Ops` that inference accepted. No pattern looks through a pinned one.
+template <class... Ops>
+bool is_call_of(const Module& module, NodeId id) {
+  const auto* call = id ? module[id].as<Call>() : nullptr;
+  return call != nullptr && !module[id].unchecked && !module[id].pinned && (call->op->is<Ops>() || ...);
 }
 
 /// The result of `op`.
@@ -94,13 +121,14 @@ template <class Op, class... Operands>
 struct CallPattern {
   /// The levels of calls that it looks through.
   static constexpr int depth = 1 + std::max({0, Operands::depth...});
+  /// The operators that it can match.
+  static constexpr std::array roots{&Op::signature};
   std::tuple<Operands...> operands;
 
   /// True if `id` matches and `rest(captures)` is true.
   template <class Rest>
   bool match(const Module& module, NodeId id, Captures captures, Rest&& rest) const {
-    const auto* call = id ? module[id].as<Call>() : nullptr;
-    if (call == nullptr || module[id].unchecked || !call->op->is<Op>()) return false;
+    if (!is_call_of<Op>(module, id)) return false;
     NodeIds values = module.operands(id);
     while (!values.empty() && !values.back()) values.pop_back();
     if (values.size() != sizeof...(Operands)) return false;
@@ -130,6 +158,31 @@ constexpr CallPattern<Op, Operands...> op(Operands... operands) {
   return {{operands...}};
 }
 
+/// The result of `op_on`.
+template <class First, class... Ops>
+struct FamilyPattern {
+  /// The levels of calls that it looks through.
+  static constexpr int depth = 1 + First::depth;
+  /// The operators that it can match.
+  static constexpr std::array roots{&Ops::signature...};
+  First first;
+
+  /// True if `id` matches and `rest(captures)` is true.
+  template <class Rest>
+  bool match(const Module& module, NodeId id, Captures captures, Rest&& rest) const {
+    return is_call_of<Ops...>(module, id) && first.match(module, module.operand(id, 0), captures, rest);
+  }
+};
+
+/// Matches anything, an omitted operand too.
+inline constexpr TestPattern<void> anything{};
+
+/// Matches a call of any of `Ops` whose first operand matches `first`, whatever its other operands are.
+template <OperatorStruct... Ops, class First>
+constexpr FamilyPattern<First, Ops...> op_on(First first) {
+  return {first};
+}
+
 /// The site of a pattern's root, with what the pattern captured.
 class Match : public Site {
  public:
@@ -151,32 +204,73 @@ class Match : public Site {
   Captures captures_;
 };
 
+namespace detail {
+
+inline bool act_on(Rewriter& rewriter, NodeId root, const Captures& captures, std::optional<GrowthBudget> growth,
+                   FunctionRef<NodeId(Match&)> action) {
+  const std::uint32_t nodes = rewriter.module().node_limit();
+  const std::int64_t edits = rewriter.edits();
+  Match match(rewriter, root, captures);
+  const NodeId replacement = action(match);
+  if (rewriter.edits() != edits && !replacement) return true;
+  if (match.commit(growth ? match.if_affordable(replacement, *growth) : replacement)) return true;
+  // What was only tried out must not count as a use when the next rule looks.
+  if (rewriter.module().node_limit() != nodes) rewriter.settle();
+  return false;
+}
+
+}  // namespace detail
+
+/// A pattern that only calls of certain operators can match, so that it can stand at the root of a rule.
+template <class Pattern>
+concept RootPattern = requires {
+  Pattern::roots;
+};
+
 /// The result of `rule` with a pattern.
-template <class Action, class Op, class... Operands>
-struct PatternRule : Rule<PatternRule<Action, Op, Operands...>> {
+template <class Pattern, class Action>
+struct PatternRule : Rule<PatternRule<Pattern, Action>> {
   std::string_view name;
-  CallPattern<Op, Operands...> pattern;
+  Pattern pattern;
   Action action;
 
-  /// Adds the rule under its root operator.
+  /// Adds the rule under its root operators.
   void install(RuleTable& table) const {
-    const auto attempt = [self = *this](Rewriter& rewriter, NodeId id) {
+    const RuleFunction attempt = [self = *this, growth = table.growth](Rewriter& rewriter, NodeId id) {
       return self.pattern.match(rewriter.module(), id, {}, [&](const Captures& captures) {
-        Match match(rewriter, id, captures);
-        return match.commit(self.action(match));
+        return detail::act_on(rewriter, id, captures, growth, [&](Match& match) -> NodeId { return self.action(match); });
       });
     };
-    table.add(name, attempt, &Op::signature);
-    table.look_through(decltype(pattern)::depth);
+    for (const Signature* root : Pattern::roots) table.add(name, attempt, root);
+    table.look_through(Pattern::depth);
   }
 };
 
-/// A rule that replaces each match of `pattern` by `action(Match&)`, unless that is no node.
-template <class Action, class Op, class... Operands>
-constexpr PatternRule<Action, Op, Operands...> rule(std::string_view name, CallPattern<Op, Operands...> pattern,
-                                                    Action action) {
+/// A rule that replaces each match of `pattern` by `action(Match&)`, unless that is no node. An action may instead
+/// edit the module through the match's rewriter, and return no node.
+template <RootPattern Pattern, class Action>
+constexpr PatternRule<Pattern, Action> rule(std::string_view name, Pattern pattern, Action action) {
   static_assert(std::is_invocable_r_v<NodeId, const Action&, Match&>, "pleat: a rule's action is NodeId(Match&)");
   return {{}, name, pattern, action};
+}
+
+/// The result of `skipping`.
+template <class Inner>
+struct Skipping : Rule<Skipping<Inner>> {
+  std::vector<std::string> names;
+  Inner inner;
+
+  /// Adds the other rules.
+  void install(RuleTable& table) const {
+    for (const std::string& name : names) table.skip(name);
+    inner.install(table);
+  }
+};
+
+/// `rules` without those of these names. It also holds for the rules that follow on the same worklist.
+template <IsRule Inner>
+Skipping<Inner> skipping(std::vector<std::string> names, Inner rules) {
+  return {{}, std::move(names), std::move(rules)};
 }
 
 }  // namespace pleat

@@ -171,16 +171,27 @@ class Rewriter : public Builder {
     const NodeId owner = module()[region].owner;
     const NodeIds results = module().results(region);
     erase(module()[region].last);
-    while (const NodeId id = module()[region].first) {
-      edited().move_before(id, owner);
-      Node& node = edited().edit(id);
-      node.owns_name = false;
-      if (node.provenance == Provenance::original) node.provenance = Provenance::moved;
-      worklist_.push(id);
-      changed(id);
-    }
+    while (const NodeId id = module()[region].first) move_out(id, owner);
     place_before(owner);
     replace(owner, results.size() == 1 ? results.front() : tuple(results));
+  }
+
+  /// Keeps all rules from replacing or removing a node, and the call that it is a result of.
+  void pin(NodeId id) {
+    edited().edit(id).pinned = true;
+    if (module()[id].as<Projection>() != nullptr) pin(module().operand(id, 0));
+  }
+
+  /// Moves a node out of its region, in front of that region's owner. Its operands must be in scope there.
+  void hoist(NodeId id) { move_out(id, module()[module().region_of(id)].owner); }
+
+  /// Adds a node of the kind of `owner`, with other operands and results, that takes over its regions. `owner` is left
+  /// as an empty shell, to be replaced or erased in this step.
+  NodeId succeed(NodeId owner, Span<NodeId> operands, std::size_t result_count) {
+    place_before(owner);
+    NodeKind kind = std::exchange(edited().edit(owner).kind, Tuple{});
+    if (auto* call = std::get_if<Call>(&kind)) call->result_count = static_cast<std::uint32_t>(result_count);
+    return add_unchecked({.kind = std::move(kind)}, operands);
   }
 
   /// Adds `fact` to what the type of `id` says.
@@ -297,6 +308,15 @@ class Rewriter : public Builder {
     // How many levels of nodes, from this one up through its users, have yet to see a change.
     std::uint8_t reach = 0;
   };
+
+  void move_out(NodeId id, NodeId owner) {
+    edited().move_before(id, owner);
+    Node& node = edited().edit(id);
+    node.owns_name = false;
+    if (node.provenance == Provenance::original) node.provenance = Provenance::moved;
+    worklist_.push(id);
+    changed(id);
+  }
 
   void note_mention(NodeId id) {
     if (const auto* global = module()[id].as<Global>()) mentions_[global->function].push_back(id);

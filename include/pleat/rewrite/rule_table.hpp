@@ -13,13 +13,28 @@ class RuleTable {
  public:
   /// Adds a rule for all nodes or, with a `root`, only for the calls of that operator which inference accepted.
   void add(std::string_view name, RuleFunction function, const Signature* root = nullptr) {
+    if (is_skipped(name)) return;
     entries_.push_back({std::string(name), std::move(function), root});
   }
   /// Adds a rule that is also offered every node, last to first, before any other rule runs.
   void add_early(std::string_view name, RuleFunction function) {
-    add(name, std::move(function));
-    entries_.back().early = true;
+    if (!is_skipped(name)) entries_.push_back({std::string(name), std::move(function), nullptr, true});
   }
+  /// Leaves out the rules of this name that are added from now on.
+  void skip(std::string name) { skipped_.push_back(std::move(name)); }
+  /// The names of the rules, each once.
+  std::vector<std::string> names() const {
+    std::vector<std::string> all;
+    for (const Entry& entry : entries_) {
+      if (std::ranges::count(all, entry.name) == 0) all.push_back(entry.name);
+    }
+    return all;
+  }
+  /// The budget that binds the pattern rules that are added from now on, if any.
+  std::optional<GrowthBudget> growth;
+  /// Says that some rules with a root look further than an edit queues: at siblings, or down a chain. All rules with a
+  /// root are then offered every node again once the worklist is dry.
+  void look_far() { looks_far_ = true; }
   /// Says that some rule looks through this many levels of calls, its root included.
   void look_through(int levels) { reach_ = std::max(reach_, levels); }
   /// Adds an action for before any rule runs.
@@ -33,14 +48,12 @@ class RuleTable {
     for (const auto& action : start_actions_) action(rewriter);
     run_early(rewriter);
     rewriter.queue_all();
-    std::int64_t allowance = 64 * rewriter.initial_node_count() + 16 * limits::sequence_length;
-    while (const NodeId id = next(rewriter)) {
-      if (rewriter.module()[id].pinned || !rewriter.works_on(id)) continue;
-      if (allowance == 0) {
-        rewriter.report().converged = false;
-      } else if (offer(rewriter, id)) {
-        --allowance;
-      }
+    allowance_ = 64 * rewriter.initial_node_count() + 16 * limits::sequence_length;
+    std::int64_t swept = rewriter.edits();
+    work_off(rewriter);
+    for (int round = 0; looks_far_ && swept != rewriter.edits(); ++round) {
+      swept = rewriter.edits();
+      round < most_sweeps ? sweep(rewriter) : void(rewriter.report().converged = false);
     }
     for (const Entry& entry : entries_) {
       if (entry.fired > 0) rewriter.report().fired[entry.name] += entry.fired;
@@ -55,6 +68,29 @@ class RuleTable {
     bool early = false;
     std::int64_t fired = 0;
   };
+
+  static constexpr int most_sweeps = 16;
+
+  bool is_skipped(std::string_view name) const { return std::ranges::count(skipped_, name) > 0; }
+
+  void work_off(Rewriter& rewriter) {
+    while (const NodeId id = next(rewriter)) offer(rewriter, id, false);
+  }
+
+  void sweep(Rewriter& rewriter) {
+    const std::int64_t edits = rewriter.edits();
+    for (NodeId id{0}; id.index < rewriter.module().node_limit() && allowance_ > 0;) {
+      // Nodes that were only tried out are dead by now, so this ends.
+      if (rewriter.module().is_alive(id) && rewriter.module()[id].as<Call>() != nullptr) {
+        rewriter.focus(id);
+        if (offer(rewriter, id, true)) {
+          while (const NodeId queued = rewriter.next()) offer(rewriter, queued, false);
+        }
+      }
+      ++id.index;
+    }
+    if (edits != rewriter.edits()) work_off(rewriter);
+  }
 
   NodeId next(Rewriter& rewriter) {
     if (const NodeId id = rewriter.next()) return id;
@@ -79,11 +115,14 @@ class RuleTable {
     }
   }
 
-  bool offer(Rewriter& rewriter, NodeId id) {
+  bool offer(Rewriter& rewriter, NodeId id, bool only_rooted) {
     const Node& node = rewriter.module()[id];
+    if (node.pinned || !rewriter.works_on(id)) return false;
+    if (allowance_ == 0) return rewriter.report().converged = false;
     const auto* call = node.unchecked ? nullptr : node.as<Call>();
     for (Entry* entry : candidates(call != nullptr ? call->op : nullptr)) {
-      if (entry->function(rewriter, id)) {
+      if ((entry->root != nullptr || !only_rooted) && entry->function(rewriter, id)) {
+        --allowance_;
         ++entry->fired;
         rewriter.queue(id);
         return true;
@@ -107,6 +146,9 @@ class RuleTable {
   }
 
   int reach_ = 1;
+  bool looks_far_ = false;
+  std::int64_t allowance_ = 0;
+  std::vector<std::string> skipped_;
   std::vector<Entry> entries_;
   std::vector<std::function<void(Rewriter&)>> start_actions_;
   std::vector<std::function<void(Rewriter&)>> idle_actions_;

@@ -10,8 +10,10 @@ namespace pleat {
 class Site {
  public:
   /// The call `node`, on which `rewriter` is focused.
-  Site(Rewriter& rewriter, NodeId node) : rewriter_(rewriter), node_(node) {}
+  Site(Rewriter& rewriter, NodeId node) : rewriter_(rewriter), node_(node), first_new_(module().node_limit()) {}
 
+  /// The rewriter, for what `emit` cannot build.
+  Rewriter& rewriter() const { return rewriter_; }
   /// The module.
   const Module& module() const { return rewriter_.module(); }
   /// Makes types.
@@ -52,11 +54,15 @@ class Site {
   /// result is no node and the whole replacement is dropped.
   template <OperatorStruct Op>
   NodeId emit(const Op& op, Span<NodeId> operands = {}, std::size_t result_count = 1) {
-    if (failed_) return {};
-    const NodeId id = rewriter_.add_unchecked({.kind = rewriter_.call_of(op, result_count)}, operands);
-    failed_ = module()[id].unchecked;
-    if (failed_) rewriter_.erase(id);
-    return failed_ ? NodeId() : id;
+    return emit_call(rewriter_.call_of(op, result_count), operands);
+  }
+  /// A new call with the operator and attributes of the call `model`.
+  NodeId emit_like(NodeId model, Span<NodeId> operands) { return emit_call(*module()[model].as<Call>(), operands); }
+  /// A copy of the call `model` in which operand `i` is `value`.
+  NodeId emit_with(NodeId model, std::size_t i, NodeId value) {
+    NodeIds operands = module().operands(model);
+    operands[i] = value;
+    return emit_like(model, operands);
   }
   /// A new constant.
   NodeId constant(Tensor tensor) { return rewriter_.constant(std::move(tensor)); }
@@ -67,17 +73,90 @@ class Site {
   /// Records a fact about the call's result, such as its shape or its tracked elements.
   void record(Type fact) { rewriter_.refine(node_, fact); }
 
+  /// Has `other`, which stands after the call in its region, replaced too if the call is.
+  void replace_too(NodeId other, NodeId replacement) { others_.push_back({other, replacement}); }
+  /// Counts bytes that the replacement will take once it is folded, beyond those of its nodes.
+  void charge(std::int64_t bytes) { charged_ += bytes; }
+
+  /// What a replacement adds to the module, less what dies with the call.
+  struct Balance {
+    std::int64_t calls = 0;
+    std::int64_t bytes = 0;
+  };
+  /// The balance of all that was built. It errs on the high side, because it follows what dies only so far.
+  Balance balance(NodeId replacement) const {
+    constexpr std::size_t most_followed = 128;
+    Balance sum = added();
+    NodeIds dying = {node_};
+    for (const Other& other : others_) dying.push_back(other.node);
+    HashMap<NodeId, std::size_t> lost_uses;
+    for (std::size_t i = 0; i < std::min(dying.size(), most_followed); ++i) {
+      sum.calls -= module()[dying[i]].as<Call>() != nullptr ? 1 : 0;
+      sum.bytes -= rewriter_.bytes_of(dying[i]);
+      for (const NodeId id : module().operands(dying[i])) {
+        if (!id || id == replacement || ++lost_uses[id] < module().use_count(id)) continue;
+        if (!module()[id].pinned && !module()[id].as<Parameter>() && own_effect_of(module(), id) != Effect::impure) {
+          dying.push_back(id);
+        }
+      }
+    }
+    return sum;
+  }
+  /// `replacement` if it leaves fewer calls than there are; else no node.
+  NodeId if_smaller(NodeId replacement) const {
+    return replacement && balance(replacement).calls < 0 ? replacement : NodeId();
+  }
+  /// `replacement` if the module stays within `budget` with it; else no node, and the report says so.
+  NodeId if_affordable(NodeId replacement, GrowthBudget budget) const {
+    const std::int64_t room = std::max<std::int64_t>(rewriter_.report().room(budget), 0);
+    if (!replacement || failed_ || added().bytes <= room) return replacement;
+    const std::int64_t bytes = balance(replacement).bytes;
+    if (bytes <= room) return replacement;
+    rewriter_.refuse(node_, str("rewriting it would add ", bytes, " bytes, more than the growth budget has left"));
+    return {};
+  }
+
   /// Replaces the call, unless `replacement` is none or an `emit` failed. Says whether it did.
   bool commit(NodeId replacement) {
     const bool replaces = replacement && replacement != node_ && !std::exchange(failed_, false);
     failed_ = false;
-    if (replaces) rewriter_.replace(node_, replacement);
+    if (replaces) {
+      rewriter_.replace(node_, replacement);
+      for (const Other& other : others_) rewriter_.replace(other.node, other.replacement);
+    }
+    others_.clear();
     return replaces;
   }
 
  private:
+  struct Other {
+    NodeId node;
+    NodeId replacement;
+  };
+
+  NodeId emit_call(Call made, Span<NodeId> operands) {
+    if (failed_) return {};
+    const NodeId id = rewriter_.add_unchecked({.kind = std::move(made)}, operands);
+    failed_ = module()[id].unchecked;
+    if (failed_) rewriter_.erase(id);
+    return failed_ ? NodeId() : id;
+  }
+
+  Balance added() const {
+    Balance sum{.bytes = charged_};
+    for (NodeId id{first_new_}; id.index < module().node_limit(); ++id.index) {
+      if (!module().is_alive(id)) continue;
+      sum.calls += module()[id].as<Call>() != nullptr ? 1 : 0;
+      sum.bytes += footprint(module(), id);
+    }
+    return sum;
+  }
+
   Rewriter& rewriter_;
   NodeId node_;
+  std::uint32_t first_new_;
+  SmallVector<Other, 2> others_;
+  std::int64_t charged_ = 0;
   bool failed_ = false;
 };
 

@@ -51,6 +51,12 @@ struct FoldOptions {
   }
 };
 
+/// The growth budget of `options`; nothing if it has no limit.
+inline std::optional<GrowthBudget> growth_of(const FoldOptions& options) {
+  if (options.growth_bytes == FoldOptions::unlimited) return std::nullopt;
+  return GrowthBudget{options.growth_percent, options.growth_bytes};
+}
+
 /// What folding one call would cost.
 struct FoldCost {
   /// Bytes of the new constants, less those of the nodes and constants that would die.

@@ -37,7 +37,7 @@ struct Reshape : Reshaping, IdentityOnEqualShape {
       if (entry == 0 && allowzero == 0 && in[0].has_rank() && axis >= in[0].rank()) {
         return in.invalid("the shape copies axis ", axis, ", which the operand lacks");
       }
-      dims.push_back(size_for(entry, in[0][axis], count));
+      dims.push_back(size_for(entry, in[0][axis], in.is_exact() ? Dim() : count));
       if (dims.back().is_known()) {
         others = others * dims.back();
       } else {
@@ -54,7 +54,8 @@ struct Reshape : Reshaping, IdentityOnEqualShape {
   }
 
  private:
-  // A computed entry may turn out to be 0 or -1, which do not stand for themselves.
+  // A computed entry may turn out to be 0 or -1, which do not stand for themselves. By licence, a 0 does if the
+  // operand's `count` is then 0 too.
   Dim size_for(Dim entry, Dim old_size, Dim count) const {
     if (entry == 0) return allowzero != 0 ? entry : old_size;
     if (entry == old_size || provably_less(0, entry)) return entry;
@@ -122,11 +123,17 @@ struct Unsqueeze : Reshaping {
   }
 };
 
-/// Emits a Squeeze or an Unsqueeze of one axis, in the form that the site's opset has.
+/// Emits a Squeeze or an Unsqueeze, in the form that the site's opset has.
+template <class Op>
+NodeId emit_on_axes(Site& site, NodeId operand, const Ints& axes) {
+  if (site.version() < 13) return site.emit(Op{{}, axes}, {operand});
+  return site.emit(Op{}, {operand, site.constant(Tensor::vector<std::int64_t>(axes))});
+}
+
+/// The same for one axis.
 template <class Op>
 NodeId emit_on_axis(Site& site, NodeId operand, std::int64_t axis) {
-  if (site.version() < 13) return site.emit(Op{{}, Ints{axis}}, {operand});
-  return site.emit(Op{}, {operand, site.constant(Tensor::vector<std::int64_t>({axis}))});
+  return emit_on_axes<Op>(site, operand, {axis});
 }
 
 }  // namespace pleat::onnx

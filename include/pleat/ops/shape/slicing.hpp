@@ -72,7 +72,9 @@ struct Slice {
       if (index.bounds().low >= far) return top;
       if (index.bounds().high <= -far) return minimum(bottom, top);
       if (provably_nonnegative(index)) return minimum(index, top);
-      return provably_less(index, 0) ? minimum(maximum(index + size, bottom), top) : Dim();
+      // In x[-n:], an n of 0 counts from the front, which is the back too if the axis is then empty.
+      const bool from_back = provably_less(index, 0) || (provably_at_most(index, 0) && zero_implies_zero(-index, size));
+      return from_back ? minimum(maximum(index + size, bottom), top) : Dim();
     };
     // Going backwards, onnxruntime reads the greatest integer as "to the front", and the specification does not.
     if (step < 0 && (end == INT64_MAX || end == INT32_MAX)) return {};
