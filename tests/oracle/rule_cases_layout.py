@@ -37,6 +37,12 @@ def sizes_with_minus_one_replaced(g):
     return g.Where(g.Equal(sizes, [-1]), [1, 1, 1], sizes)
 
 
+@fires("shape-window", opsets=(15, 21), leaves=2)
+def part_of_a_shape(g):
+    shape = g.Shape(g.NonZero(g.input(["n", "m"])))
+    return g.pick(lambda: g.Gather(shape, [-1]), lambda: g.cut(shape, 0, 1, END))()
+
+
 @fires("size-of-shape", leaves=1)
 def product_of_a_shape(g):
     return g.ReduceProd(g.Shape(g.input(["n", *g.dims(2)])), keepdims=0)
@@ -117,6 +123,41 @@ def squeezed_gather(g):
 @refuses("gather-reshape")
 def gather_merged_with_another_axis(g):
     return g.Reshape(g.Gather(g.input([2, 4, 3]), [0, 2], axis=1), [3, 2, 2])
+
+
+@fires("reshape-into-constant", leaves=1)
+def integer_arithmetic_that_gains_axes(g):
+    operands = [g.input(g.pick([], ["n", 2]), "i8"), g.pick(3, [5, 2])][:: g.pick(1, -1)]
+    return g.with_list("Unsqueeze", g.pick(g.Add, g.Sub, g.Mul)(*operands), g.pick([0], [0, 1]))
+
+
+@refuses("reshape-into-constant")
+def arithmetic_that_gains_an_inner_axis(g):
+    return g.with_list("Unsqueeze", g.Add(g.input(["n", 2], "i8"), 3), [1])
+
+
+@fires("reshape-sink", leaves=2)
+def reshapes_around_arithmetic(g):
+    x = g.Reshape(g.input(["n", 6]), [-1, 3])
+    step = g.pick(g.Neg, lambda a: g.Sub(np.float32(2), a), lambda a: g.Clip(a, "", np.float32(1)))
+    return g.Reshape(step(x), g.pick([-1, 6], [-1], [2, -1]))
+
+
+@refuses("reshape-sink")
+def reshapes_around_a_broadcast(g):
+    return g.Reshape(g.Add(g.Reshape(g.input(["n", 6]), [-1, 3]), g.normal(3)), [-1, 6])
+
+
+@fires("reduce-reshape", opsets=(11, 13), leaves=1)
+def reduction_whose_axis_returns_or_goes(g):
+    keep = g.pick(0, 1)
+    reduced = g.pick(g.ReduceMax, g.ReduceMin)(g.input(["n", 3, "m"], "i4"), axes=[1], keepdims=keep)
+    return g.with_list("Squeeze" if keep else "Unsqueeze", reduced, [1])
+
+
+@refuses("reduce-reshape", opsets=(11, 13))
+def reduction_that_gains_another_axis(g):
+    return g.with_list("Unsqueeze", g.ReduceMax(g.input([2, 3, 4], "i4"), axes=[1], keepdims=0), [2])
 
 
 @fires("transpose-identity", leaves=1)

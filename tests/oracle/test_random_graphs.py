@@ -49,9 +49,12 @@ def compare(seed):
         original = session(before)
     except Exception:
         return 0
-    onnx.checker.check_model(after, full_check=True)
-    simplified = session(after)
     runs = [(feed, wanted) for feed in feeds(seed) if (wanted := results(original, feed))]
+    # Once its shapes are constants, the checker too may see that a model can never run.
+    onnx.checker.check_model(after, full_check=bool(runs))
+    if not runs:
+        return 0
+    simplified = session(after)
     for feed, wanted in runs:
         got = results(simplified, feed)
         faults = [difference(*pair, 0, 0) for pair in zip(wanted, got, strict=True)] if got else ["it fails"]

@@ -83,8 +83,10 @@ class Rewriter : public Builder {
 
   /// True if `from` is a result and `to` cannot take its place under its name, so that a file needs a copy of `to`.
   bool needs_copy(NodeId from, NodeId to) const {
-    return module().is_returned(from) && (module().is_returned(to) || module()[to].as<Parameter>() != nullptr ||
-                                          module()[to].pinned || module().region_of(from) != module().region_of(to));
+    if (!module().is_returned(from)) return false;
+    const RegionId region = module().region_of(to);
+    return module()[to].as<Parameter>() != nullptr || module()[to].pinned || module().region_of(from) != region ||
+           (module().is_returned(to) && std::ranges::count(module().users(to), module()[region].last) > 0);
   }
 
   /// Changes one operand of `user` to a node with the same value.

@@ -48,6 +48,13 @@ inline Tensor converted(const Module& module, const Tensor& value, DType dtype) 
   return evaluated(module, Cast{static_cast<std::int64_t>(dtype)}, {value});
 }
 
+/// `value` with axes of size 1 added in front, up to `rank`.
+inline Tensor with_rank(const Tensor& value, std::size_t rank) {
+  Ints shape(rank - value.rank(), 1);
+  shape.insert(shape.end(), value.shape().begin(), value.shape().end());
+  return value.reshaped(shape);
+}
+
 /// The elements of a tensor of numbers; none if it is absent.
 inline std::vector<double> reals_of(const Module& module, const Tensor& value) {
   const Tensor wide = converted(module, value, DType::f64);

@@ -95,6 +95,8 @@ inline constexpr auto loop_hoist = rule("loop-hoist", op_on<Loop, Scan>(anything
     const auto* call = module[id].as<Call>();
     if (call == nullptr || module[id].unchecked || call->result_count != 1 || !may_leave(id)) continue;
     if (call->op->effect() != Effect::pure || !call->attributes.regions().empty()) continue;
+    // Runtimes fuse a dequantization only with a reader in its own graph.
+    if (call->op->definition->signature.keep_unfolded) continue;
     const NodeIds operands = module.operands(id);
     const bool is_invariant = std::ranges::all_of(operands, [&](NodeId operand) {
       return !is_inner(operand) || (module[operand].as<pleat::Constant>() != nullptr && may_leave(operand));

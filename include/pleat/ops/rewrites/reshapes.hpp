@@ -1,6 +1,8 @@
 // Rules for operators that keep the elements in order.
 #pragma once
 
+#include "pleat/ops/math/arithmetic.hpp"
+#include "pleat/ops/reduction/reduce.hpp"
 #include "pleat/ops/rewrites/common.hpp"
 #include "pleat/ops/shape.hpp"
 
@@ -155,7 +157,60 @@ inline constexpr auto gather_reshape =
       return same_shape(m.type(merged), into) ? merged : NodeId();
     });
 
+/// reshape(f(x, c)) = f(x, reshape(c)), for arithmetic f with a constant c, if it only adds axes in front.
+inline constexpr auto reshape_into_constant =
+    rule("reshape-into-constant", op_on<Unsqueeze, Reshape>(single_use(both(y, op_on<Add, Sub, Mul, Div>(x)))), [](Match& m) {
+      const Type from = m.type(m[y]);
+      const Type into = m.type(m.node());
+      if (!from.has_rank() || into.rank() <= from.rank()) return NodeId();
+      auto dims = to<Dims>(from.dims());
+      while (dims.size() < into.rank()) dims.insert(dims.begin(), 1);
+      const std::size_t place = constant_value(m.module(), m[x]) ? 0 : 1;
+      const Tensor value = constant_value(m.module(), m.module().operand(m[y], place));
+      // Runtimes fuse a bias or a scale of floats only if it has the rank that exporters give it.
+      if (!value || !is_integer(value.dtype()) || !provably_equal(dims, into.dims())) return NodeId();
+      return m.emit_with(m[y], place, m.constant(with_rank(value, into.rank())));
+    });
+
+/// reshape(f(reshape(x))) = f(reshape(x)), for an elementwise f whose other operands are scalars.
+inline constexpr auto reshape_sink = rule("reshape-sink", maybe_reshaped(single_use(y)), [](Match& m) -> NodeId {
+  const Module& module = m.module();
+  if (!is_elementwise(module, m[y]) || !m.type(m.node()).has_rank()) return {};
+  const NodeIds operands = module.operands(m[y]);
+  const auto is_wide = [&](NodeId id) { return id && (!m.type(id).has_rank() || m.type(id).rank() > 0); };
+  if (std::ranges::count_if(operands, is_wide) != 1) return {};
+  const NodeId* inner = std::ranges::find_if(operands, is_wide);
+  if (!has_single_use(module, *inner) || !keeps_order(module, *inner) || !keeps_order(module, m.node())) return {};
+  if (inner != operands.begin() && !is_call_of<Add, Sub, Mul, Div>(module, m[y])) return {};
+  const NodeId moved =
+      emit_reshaped(m, module.operand(*inner, 0), m.type(m.node()).dims(), inferred_axis(module, m.node()));
+  return moved ? m.emit_with(m[y], to_index(inner - operands.begin()), moved) : NodeId();
+});
+
+/// The reduction `y` with the other value of `keepdims`, if that gives the shape of the site's call.
+template <class Op>
+NodeId emit_other_keepdims(Match& m) {
+  if (!is_call_of<Op>(m.module(), m[y])) return {};
+  Op reduce = m.attributes<Op>(m[y]);
+  reduce.keepdims = reduce.keepdims == 0 ? 1 : 0;
+  const NodeId other = m.emit(reduce, m.module().operands(m[y]));
+  return same_shape(m.type(other), m.type(m.node())) ? other : NodeId();
+}
+
+/// The rule `reduce-reshape` for these reductions.
+template <class... Ops>
+constexpr auto reshape_after() {
+  return rule("reduce-reshape", op_on<Squeeze, Unsqueeze, Reshape, Flatten>(single_use(both(y, op_on<Ops...>(x)))), [](Match& m) {
+    NodeId other;
+    (void)((other = emit_other_keepdims<Ops>(m)) || ...);
+    return other;
+  });
+}
+
+/// reshape(Reduce(x, keepdims)) = Reduce(x, not keepdims), if that has the same shape.
+inline constexpr auto reduce_reshape = reshape_after<ReduceSum, ReduceMean, ReduceMax, ReduceMin, ReduceProd, ReduceL2>();
+
 /// The rules of this file.
-inline constexpr auto reshape_rules = first_match(reshape_reshape, unsqueeze_unsqueeze, gather_reshape, reshape_target);
+inline constexpr auto reshape_rules = first_match(reshape_reshape, unsqueeze_unsqueeze, gather_reshape, reshape_into_constant, reshape_sink, reduce_reshape, reshape_target);
 
 }  // namespace pleat::onnx::rewrites

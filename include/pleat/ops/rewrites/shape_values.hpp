@@ -29,6 +29,11 @@ inline std::optional<Ints> positions_in(Span<Dim> held, Span<Dim> wanted) {
   return positions;
 }
 
+/// True if each of `positions`, of which there are some, is one more than the last.
+inline bool is_run(const Ints& positions) {
+  return positions == axes_between(to_index(positions.front()), to_index(positions.back() + 1));
+}
+
 /// The elements of `list` at `positions`, as a scalar or a list.
 inline NodeId emit_picked(Site& site, NodeId list, const Ints& positions, bool scalar) {
   return site.emit(Gather{}, {list, scalar ? site.constant(Tensor::scalar(positions[0])) : emit_list(site, positions)});
@@ -81,9 +86,9 @@ inline NodeId emit_from_input(Site& site, Span<Dim> sizes, bool scalar) {
   for (std::size_t i = 0; i < most_siblings && module[input].as<Parameter>(); ++i, input = module.next(input)) {
     const auto axes = positions_in(site.type(input).dims(), sizes);
     if (!axes) continue;
-    const bool is_run = !scalar && *axes == axes_between(to_index(axes->front()), to_index(axes->back() + 1));
-    if (is_run && axes->size() == site.type(input).rank()) return site.emit(Shape{}, {input});
-    if (is_run && site.version() >= 15) return site.emit(Shape{axes->front(), axes->back() + 1}, {input});
+    const bool is_window = !scalar && is_run(*axes);
+    if (is_window && axes->size() == site.type(input).rank()) return site.emit(Shape{}, {input});
+    if (is_window && site.version() >= 15) return site.emit(Shape{axes->front(), axes->back() + 1}, {input});
     for (const NodeId user : module.use_count(input) <= most_siblings ? module.users(input) : NodeIds()) {
       const bool is_whole = is_call_of<Shape>(module, user) && site.type(user)[0] == to_signed(site.type(input).rank());
       if (is_whole && is_visible(module, user, site.node())) return emit_picked(site, user, *axes, scalar);
@@ -132,6 +137,15 @@ inline constexpr auto shape_from_input = rule("shape-from-input", plumbing, [](M
   return m.if_smaller(emit_joined(m, *sizes, [&](Dim size) { return emit_from_input(m, {size}, false); }));
 });
 
+/// Shape(x)[a:b] = Shape(x, a, b), from opset 15 on.
+inline constexpr auto shape_window =
+    rule("shape-window", op_on<Gather, Slice>(single_use(op<Shape>(x))), [](Match& m) -> NodeId {
+      const Dims* sizes = sizes_in(m.type(m.node()));
+      const auto axes = sizes != nullptr ? positions_in(m.type(m[x]).dims(), *sizes) : std::nullopt;
+      if (!axes || m.version() < 15 || m.type(m.node()).rank() == 0 || !is_run(*axes)) return {};
+      return m.emit(Shape{axes->front(), axes->back() + 1}, {m[x]});
+    });
+
 /// ReduceProd(Shape(x)) = Size(x).
 inline constexpr auto size_of_shape =
     rule("size-of-shape", op<ReduceProd>(both(y, op<Shape>(x))), [](Match& m) -> NodeId {
@@ -157,6 +171,6 @@ inline constexpr auto expand_target = rule("expand-target", op<Expand>(x, y), []
 });
 
 /// The rules of this file.
-inline constexpr auto shape_value_rules = first_match(shape_from_input, shape_shortcut, size_of_shape, expand_target);
+inline constexpr auto shape_value_rules = first_match(shape_from_input, shape_shortcut, shape_window, size_of_shape, expand_target);
 
 }  // namespace pleat::onnx::rewrites

@@ -158,9 +158,7 @@ inline NodeId emit_sunk(Site& site, NodeId id, const Ints& order, int level = 0)
   if (!type.has_rank() || type.rank() > order.size() || !is_plain(type.dtype())) return {};
   if (type.count() == 1) return id;
   if (const Tensor value = constant_value(module, id)) {
-    Ints shape(order.size() - value.rank(), 1);
-    shape.insert(shape.end(), value.shape().begin(), value.shape().end());
-    return site.constant(value.reshaped(shape).transposed(order));
+    return site.constant(with_rank(value, order.size()).transposed(order));
   }
   if (type.rank() < order.size()) return {};
   if (const auto first = order_of(module, id)) return emit_transposed(site, module.operand(id, 0), composed(*first, order));
