@@ -25,7 +25,8 @@ inline void print_explanation(std::ostream& out, const pleat::Module& module, co
 
 /// Says so if a budget kept something from being folded or rewritten.
 inline void print_spent_budget(std::ostream& out, const pleat::Report& report) {
-  const auto count = std::ranges::count_if(
-      report.refusals, [](const pleat::Refusal& refusal) { return refusal.reason.find("budget") != std::string::npos; });
+  const auto count = std::ranges::count_if(report.refusals, [](const pleat::Refusal& refusal) {
+    return refusal.reason.find("budget") != std::string::npos;
+  });
   if (count > 0) out << "A budget kept " << count << " of the nodes as they are; see --explain and --max-growth.\n";
 }

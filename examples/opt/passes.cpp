@@ -44,7 +44,8 @@ struct NamedPass {
 };
 
 constexpr auto named_passes = std::to_array<NamedPass>({
-    {"default", "inline within the growth budget; then fold, cse, peepholes and dce together, until nothing changes", add_default},
+    {"default", "inline within the growth budget; then fold, cse, peepholes and dce together, until nothing changes",
+     add_default},
     {"inline", "replace each call of a local function by its body, whatever that adds", add<pl::inline_private>},
     {"fold", "compute what depends only on constants and known shapes; remove operators that change nothing",
      [](pl::Pipeline& pipeline, const PassOptions& options) { pipeline.add(pl::Fold::with(fold_options(options))); }},

@@ -63,7 +63,9 @@ def condition_whose_other_side_broadcasts(g):
 
 @fires("cast-cast", opsets=(13, 21), leaves=1, seeds=20)
 def cast_through_a_wider_type(g):
-    chain = g.pick("e f e", "f d e", "i4 i8 i2", "u1 i2 f", "? f i8", "i2 f i4", "i4 d f", "u4 i8 u1", "f d ?", "? u1 ?")
+    chain = g.pick(
+        "e f e", "f d e", "i4 i8 i2", "u1 i2 f", "? f i8", "i2 f i4", "i4 d f", "u4 i8 u1", "f d ?", "? u1 ?"
+    )
     first, *rest = chain.split()
     return g.cast(g.cast(g.input(g.dims(2), first), rest[0]), rest[1])
 
@@ -177,7 +179,9 @@ def stacks_that_pair_up_differently(g):
 @fires("pad-into-conv", opsets=ALL, leaves=1, seeds=15)
 def padded_convolution(g):
     g.tolerance = 1e-5
-    own = g.pick({}, {"pads": [1, 0, 0, 1]}, {"auto_pad": "VALID"}, {"auto_pad": "SAME_UPPER"}, {"auto_pad": "SAME_LOWER"})
+    own = g.pick(
+        {}, {"pads": [1, 0, 0, 1]}, {"auto_pad": "VALID"}, {"auto_pad": "SAME_UPPER"}, {"auto_pad": "SAME_LOWER"}
+    )
     x = pad(g, g.input(["n", 2, 3 if "auto_pad" in own else "m", 4]), [0, 0, 1, 2, 0, 0, 3, 0])
     return g.Conv(x, g.normal(2, 2, 2, 3), strides=[g.pick(1, 2), 1], **own)
 

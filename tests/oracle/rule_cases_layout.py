@@ -233,7 +233,7 @@ def two_slices(g):
     x = g.input(["n", 19, 18])
     for _ in range(2):
         axis = g.pick(0, 1, 1, -1)
-        bounds = (g.pick(1, 2), g.pick(2, 5, END)) if axis == 0 else (g.pick(1, 2), g.pick(4, 7, -1, END))
+        bounds = (g.pick(1, 2), g.pick(3, 5, END)) if axis == 0 else (g.pick(1, 2), g.pick(9, 12, -1, END))
         x = g.cut(x, axis, *bounds, g.pick(1, 2, 3))
     return x
 

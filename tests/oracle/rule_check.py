@@ -109,7 +109,9 @@ class Graph:
         }
 
     def model(self, results):
-        inputs = [helper.make_tensor_value_info(k, type_number(dtype), dims) for k, (dims, dtype) in self.inputs.items()]
+        inputs = [
+            helper.make_tensor_value_info(k, type_number(dtype), dims) for k, (dims, dtype) in self.inputs.items()
+        ]
         outputs = [onnx.ValueInfoProto(name=name) for name in ([results] if isinstance(results, str) else results)]
         graph = helper.make_graph(self.nodes, "rule", inputs, outputs, self.weights)
         return helper.make_model(graph, opset_imports=[helper.make_opsetid("", self.opset)], ir_version=10)

@@ -238,7 +238,8 @@ struct PatternRule : Rule<PatternRule<Pattern, Action>> {
   void install(RuleTable& table) const {
     const RuleFunction attempt = [self = *this, growth = table.growth](Rewriter& rewriter, NodeId id) {
       return self.pattern.match(rewriter.module(), id, {}, [&](const Captures& captures) {
-        return detail::act_on(rewriter, id, captures, growth, [&](Match& match) -> NodeId { return self.action(match); });
+        return detail::act_on(rewriter, id, captures, growth,
+                              [&](Match& match) -> NodeId { return self.action(match); });
       });
     };
     for (const Signature* root : Pattern::roots) table.add(name, attempt, root);

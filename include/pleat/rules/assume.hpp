@@ -25,7 +25,8 @@ inline Dim assumed_value(DimTable& table, const Atom& symbol, Span<Assumption> f
   Assumption all{symbol.name, {std::max<std::int64_t>(symbol.bounds.low, 0), symbol.bounds.high}};
   for (const Assumption& fact : facts) {
     if (fact.symbol != symbol.name) continue;
-    if (fact.modulus < 1 || saturating_multiply(all.modulus / std::gcd(all.modulus, fact.modulus), fact.modulus) > greatest_modulus) {
+    if (fact.modulus < 1 ||
+        saturating_multiply(all.modulus / std::gcd(all.modulus, fact.modulus), fact.modulus) > greatest_modulus) {
       fail("the modulus for ", in_quotes(symbol.name), " must be from 1 to ", greatest_modulus);
     }
     all.bounds = {std::max(all.bounds.low, fact.bounds.low), std::min(all.bounds.high, fact.bounds.high)};
@@ -34,8 +35,9 @@ inline Dim assumed_value(DimTable& table, const Atom& symbol, Span<Assumption> f
     if (all.remainder >= common || all.bounds.low > all.bounds.high) contradiction();
     all.modulus = common;
   }
-  const Bounds steps{-floor_quotient(all.remainder - all.bounds.low, all.modulus),
-                     all.bounds.high == INT64_MAX ? INT64_MAX : floor_quotient(all.bounds.high - all.remainder, all.modulus)};
+  const Bounds steps{
+      -floor_quotient(all.remainder - all.bounds.low, all.modulus),
+      all.bounds.high == INT64_MAX ? INT64_MAX : floor_quotient(all.bounds.high - all.remainder, all.modulus)};
   if (steps.low > steps.high) contradiction();
   return (steps.low == steps.high ? Dim(steps.low) : table.symbol({}, steps)) * all.modulus + all.remainder;
 }

@@ -42,8 +42,8 @@ inline constexpr auto double_negation = first_match(rule("double-negation", op<N
                                                     rule("double-negation", op<Not>(op<Not>(x)), &just_x));
 
 /// Sum(x) = Min(x) = Max(x) = x.
-inline constexpr auto lone_operand = rule("lone-operand", op_on<Sum, Min, Max>(x),
-                                          [](Match& m) { return m.size() == 1 ? just_x(m) : NodeId(); });
+inline constexpr auto lone_operand =
+    rule("lone-operand", op_on<Sum, Min, Max>(x), [](Match& m) { return m.size() == 1 ? just_x(m) : NodeId(); });
 
 /// Where(true, x, y) = x and Where(false, x, y) = y. Runtimes disagree on selecting a -0 from x, so that is no float.
 inline constexpr auto where_constant = rule("where-constant", op<Where>(constant(z), x, y), [](Match& m) -> NodeId {
@@ -92,29 +92,29 @@ inline constexpr auto cast_fill =
     });
 
 /// f(Expand(x), y) = f(x, y) and f(ConstantOfShape(c), y) = f(c, y), if f broadcasts to the same shape by itself.
-inline constexpr auto absorb_expand =
-    rule("absorb-expand",
-         op_on<Add, Sub, Mul, Div, Min, Max, Where, And, Or, Xor, Equal, Less, LessOrEqual, Greater, GreaterOrEqual,
-               Expand>(x),
-         [](Match& m) -> NodeId {
-           const Module& module = m.module();
-           const std::size_t count = is_call_of<Expand>(module, m.node()) ? 1 : std::min<std::size_t>(m.size(), 3);
-           for (std::size_t i = 0; i < count; ++i) {
-             const NodeId wide = m.operand(i);
-             if (!is_call_of<Expand, ConstantOfShape>(module, wide)) continue;
-             // In runtimes, the zero that these give depends on the layout, and a divisor of 0 fails even if unused.
-             const DType dtype = m.type(m.node()).dtype();
-             if (!is_plain(dtype) || m.version() < 8) return {};
-             if (is_floating(dtype) ? is_call_of<Min, Max, Where>(module, m.node()) : is_call_of<Div>(module, m.node())) {
-               return {};
-             }
-             const NodeId narrow =
-                 is_call_of<Expand>(module, wide) ? module.operand(wide, 0) : m.constant(repeated_value(m, wide));
-             const NodeId direct = m.emit_with(m.node(), i, narrow);
-             if (same_shape(m.type(direct), m.type(m.node()))) return direct;
-           }
-           return {};
-         });
+inline constexpr auto absorb_expand = rule(
+    "absorb-expand",
+    op_on<Add, Sub, Mul, Div, Min, Max, Where, And, Or, Xor, Equal, Less, LessOrEqual, Greater, GreaterOrEqual, Expand>(
+        x),
+    [](Match& m) -> NodeId {
+      const Module& module = m.module();
+      const std::size_t count = is_call_of<Expand>(module, m.node()) ? 1 : std::min<std::size_t>(m.size(), 3);
+      for (std::size_t i = 0; i < count; ++i) {
+        const NodeId wide = m.operand(i);
+        if (!is_call_of<Expand, ConstantOfShape>(module, wide)) continue;
+        // In runtimes, the zero that these give depends on the layout, and a divisor of 0 fails even if unused.
+        const DType dtype = m.type(m.node()).dtype();
+        if (!is_plain(dtype) || m.version() < 8) return {};
+        if (is_floating(dtype) ? is_call_of<Min, Max, Where>(module, m.node()) : is_call_of<Div>(module, m.node())) {
+          return {};
+        }
+        const NodeId narrow =
+            is_call_of<Expand>(module, wide) ? module.operand(wide, 0) : m.constant(repeated_value(m, wide));
+        const NodeId direct = m.emit_with(m.node(), i, narrow);
+        if (same_shape(m.type(direct), m.type(m.node()))) return direct;
+      }
+      return {};
+    });
 
 /// A call that limits `value` to a range. Where the bounds cross, the upper one wins.
 struct Limits {

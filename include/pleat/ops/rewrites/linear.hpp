@@ -24,8 +24,8 @@ inline std::optional<Gemm> as_gemm(const Module& module, NodeId id) {
   const Type right = module[module.operand(id, 1)].type;
   if (left.rank() != 2 || right.rank() != 2) return std::nullopt;
   if (is_dequantized(module, module.operand(id, 0)) || is_dequantized(module, module.operand(id, 1))) return {};
-  const bool has_depth = provably_less(0, left[gemm->trans_a != 0 ? 0 : 1]) ||
-                         provably_less(0, right[gemm->trans_b != 0 ? 1 : 0]);
+  const bool has_depth =
+      provably_less(0, left[gemm->trans_a != 0 ? 0 : 1]) || provably_less(0, right[gemm->trans_b != 0 ? 1 : 0]);
   return has_depth ? gemm : std::nullopt;
 }
 
@@ -64,19 +64,19 @@ inline constexpr auto rows_around_matmul =
     });
 
 /// reshape(MatMul(reshape(a), reshape(b))) = MatMul(a, b), if the same matrices pair up on both sides.
-inline constexpr auto stacks_around_matmul = rule(
-    "reshape-around-matmul", maybe_reshaped(single_use(op<MatMul>(both(z, reshaped(x)), both(w, reshaped(y))))),
-    [](Match& m) -> NodeId {
-      const std::array types{m.type(m[x]), m.type(m[y]), m.type(m[z]), m.type(m[w])};
-      if (std::ranges::any_of(types, [](Type type) { return type.rank() < 2; })) return {};
-      for (const std::size_t i : {std::size_t{0}, std::size_t{1}}) {
-        const auto stack = [&](std::size_t k) -> Span<Dim> { return types[k].dims().first(types[k].rank() - 2); };
-        if (!provably_equal(types[i].dims().last(2), types[i + 2].dims().last(2))) return {};
-        if (!provably_equal(stack(2 * i), stack(2 * i + 1))) return {};
-      }
-      const NodeId direct = keeps_order(m.module(), m.node()) ? m.emit(MatMul{}, {m[x], m[y]}) : NodeId();
-      return same_shape(m.type(direct), m.type(m.node())) ? direct : NodeId();
-    });
+inline constexpr auto stacks_around_matmul =
+    rule("reshape-around-matmul", maybe_reshaped(single_use(op<MatMul>(both(z, reshaped(x)), both(w, reshaped(y))))),
+         [](Match& m) -> NodeId {
+           const std::array types{m.type(m[x]), m.type(m[y]), m.type(m[z]), m.type(m[w])};
+           if (std::ranges::any_of(types, [](Type type) { return type.rank() < 2; })) return {};
+           for (const std::size_t i : {std::size_t{0}, std::size_t{1}}) {
+             const auto stack = [&](std::size_t k) -> Span<Dim> { return types[k].dims().first(types[k].rank() - 2); };
+             if (!provably_equal(types[i].dims().last(2), types[i + 2].dims().last(2))) return {};
+             if (!provably_equal(stack(2 * i), stack(2 * i + 1))) return {};
+           }
+           const NodeId direct = keeps_order(m.module(), m.node()) ? m.emit(MatMul{}, {m[x], m[y]}) : NodeId();
+           return same_shape(m.type(direct), m.type(m.node())) ? direct : NodeId();
+         });
 
 /// The convolution at the site, on the operand `x` of the Pad `y`, with that border added to its own.
 template <class Op>
@@ -103,11 +103,11 @@ NodeId emit_padded(Match& m) {
 }
 
 /// Conv(Pad(x, zeros around the image)) = Conv(x, more pads). ConvInteger pads with its zero point.
-inline constexpr auto pad_into_conv =
-    first_match(rule("pad-into-conv", op_on<Conv>(both(y, op_on<Pad>(x))), &emit_padded<Conv>),
-                rule("pad-into-conv", op_on<ConvInteger>(both(y, op_on<Pad>(x))), [](Match& m) {
-                  return !m.operand(2) || is_all_zero(m.module(), m.operand(2)) ? emit_padded<ConvInteger>(m) : NodeId();
-                }));
+inline constexpr auto pad_into_conv = first_match(
+    rule("pad-into-conv", op_on<Conv>(both(y, op_on<Pad>(x))), &emit_padded<Conv>),
+    rule("pad-into-conv", op_on<ConvInteger>(both(y, op_on<Pad>(x))), [](Match& m) {
+      return !m.operand(2) || is_all_zero(m.module(), m.operand(2)) ? emit_padded<ConvInteger>(m) : NodeId();
+    }));
 
 /// The rules of this file.
 inline constexpr auto linear_rules =

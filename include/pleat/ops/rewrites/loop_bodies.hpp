@@ -71,7 +71,9 @@ inline constexpr auto loop_unroll = rule("loop-unroll", op_on<Loop>(anything), [
 inline bool cannot_fail(const Module& module, NodeId id) {
   const Type type = module[id].type;
   const NodeIds operands = module.operands(id);
-  const auto is_ranked = [&](NodeId each) { return each && module[each].type.has_rank() && is_plain(module[each].type.dtype()); };
+  const auto is_ranked = [&](NodeId each) {
+    return each && module[each].type.has_rank() && is_plain(module[each].type.dtype());
+  };
   if (!type.has_rank() || !is_plain(type.dtype()) || !std::ranges::all_of(operands, is_ranked)) return false;
   if (is_call_of<Shape, Size, Transpose, Flatten>(module, id)) return true;
   if (is_call_of<Unsqueeze>(module, id)) return operands.size() == 1 || ints_of(module, operands[1]);

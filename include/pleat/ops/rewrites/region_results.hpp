@@ -85,13 +85,15 @@ inline void hand_over(Rewriter& rewriter, NodeId owner, const NodeIds& readers, 
 }
 
 /// A new Loop in front of `id`, with only the results at `kept`, and then the stack of `more` if given.
-inline NodeId narrow_loop(Rewriter& rewriter, NodeId id, const LoopParts& loop, Span<std::size_t> kept, NodeId more = {}) {
+inline NodeId narrow_loop(Rewriter& rewriter, NodeId id, const LoopParts& loop, Span<std::size_t> kept,
+                          NodeId more = {}) {
   SmallVector<std::size_t> yielded = {0};
   for (const std::size_t i : kept) yielded.push_back(i + 1);
   keep_results(rewriter, loop.body, yielded, more);
   NodeIds operands = {loop.operands[0], loop.operands[1]};
   for (std::size_t i = 0; i < loop.carried(); ++i) {
-    std::ranges::binary_search(kept, i) ? operands.push_back(loop.operands[i + 2]) : rewriter.erase(loop.parameters[i + 2]);
+    std::ranges::binary_search(kept, i) ? operands.push_back(loop.operands[i + 2])
+                                        : rewriter.erase(loop.parameters[i + 2]);
   }
   return rewriter.succeed(id, operands, kept.size() + (more ? 1 : 0));
 }
@@ -168,7 +170,8 @@ inline constexpr auto loop_stacks_sequence =
       const auto concat = m.attributes<ConcatFromSequence>(m.node());
       if (!readers || index >= loop->carried() || concat.new_axis != 1) return {};
       const NodeId append = loop->results[index + 1];
-      if (!is_call_of<SequenceEmpty>(module, loop->operands[index + 2]) || !is_call_of<SequenceInsert>(module, append)) return {};
+      if (!is_call_of<SequenceEmpty>(module, loop->operands[index + 2]) || !is_call_of<SequenceInsert>(module, append))
+        return {};
       if (module.operand(append, 0) != loop->parameters[index + 2] || module.operand(append, 2)) return {};
       if (!has_single_use(module, append) || !has_single_use(module, loop->parameters[index + 2])) return {};
       const NodeId item = module.operand(append, 1);

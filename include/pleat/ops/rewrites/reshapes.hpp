@@ -140,7 +140,8 @@ inline constexpr auto unsqueeze_unsqueeze =
 /// Reshape(x, computed) = Reshape(x, constant), with 0 and -1 where they are exact.
 inline constexpr auto reshape_target = rule("reshape-target", op<Reshape>(x, y), [](Match& m) -> NodeId {
   const Type into = m.type(m.node());
-  if (m.module()[m[y]].as<pleat::Constant>() != nullptr || !into.has_rank() || same_shape(m.type(m[x]), into)) return {};
+  if (m.module()[m[y]].as<pleat::Constant>() != nullptr || !into.has_rank() || same_shape(m.type(m[x]), into))
+    return {};
   return emit_reshaped(m, m[x], into.dims(), inferred_axis(m.module(), m.node()));
 });
 
@@ -159,18 +160,19 @@ inline constexpr auto gather_reshape =
 
 /// reshape(f(x, c)) = f(x, reshape(c)), for arithmetic f with a constant c, if it only adds axes in front.
 inline constexpr auto reshape_into_constant =
-    rule("reshape-into-constant", op_on<Unsqueeze, Reshape>(single_use(both(y, op_on<Add, Sub, Mul, Div>(x)))), [](Match& m) {
-      const Type from = m.type(m[y]);
-      const Type into = m.type(m.node());
-      if (!from.has_rank() || into.rank() <= from.rank()) return NodeId();
-      auto dims = to<Dims>(from.dims());
-      while (dims.size() < into.rank()) dims.insert(dims.begin(), 1);
-      const std::size_t place = constant_value(m.module(), m[x]) ? 0 : 1;
-      const Tensor value = constant_value(m.module(), m.module().operand(m[y], place));
-      // Runtimes fuse a bias or a scale of floats only if it has the rank that exporters give it.
-      if (!value || !is_integer(value.dtype()) || !provably_equal(dims, into.dims())) return NodeId();
-      return m.emit_with(m[y], place, m.constant(with_rank(value, into.rank())));
-    });
+    rule("reshape-into-constant", op_on<Unsqueeze, Reshape>(single_use(both(y, op_on<Add, Sub, Mul, Div>(x)))),
+         [](Match& m) {
+           const Type from = m.type(m[y]);
+           const Type into = m.type(m.node());
+           if (!from.has_rank() || into.rank() <= from.rank()) return NodeId();
+           auto dims = to<Dims>(from.dims());
+           while (dims.size() < into.rank()) dims.insert(dims.begin(), 1);
+           const std::size_t place = constant_value(m.module(), m[x]) ? 0 : 1;
+           const Tensor value = constant_value(m.module(), m.module().operand(m[y], place));
+           // Runtimes fuse a bias or a scale of floats only if it has the rank that exporters give it.
+           if (!value || !is_integer(value.dtype()) || !provably_equal(dims, into.dims())) return NodeId();
+           return m.emit_with(m[y], place, m.constant(with_rank(value, into.rank())));
+         });
 
 /// reshape(f(reshape(x))) = f(reshape(x)), for an elementwise f whose other operands are scalars.
 inline constexpr auto reshape_sink = rule("reshape-sink", maybe_reshaped(single_use(y)), [](Match& m) -> NodeId {
@@ -200,17 +202,20 @@ NodeId emit_other_keepdims(Match& m) {
 /// The rule `reduce-reshape` for these reductions.
 template <class... Ops>
 constexpr auto reshape_after() {
-  return rule("reduce-reshape", op_on<Squeeze, Unsqueeze, Reshape, Flatten>(single_use(both(y, op_on<Ops...>(x)))), [](Match& m) {
-    NodeId other;
-    (void)((other = emit_other_keepdims<Ops>(m)) || ...);
-    return other;
-  });
+  return rule("reduce-reshape", op_on<Squeeze, Unsqueeze, Reshape, Flatten>(single_use(both(y, op_on<Ops...>(x)))),
+              [](Match& m) {
+                NodeId other;
+                (void)((other = emit_other_keepdims<Ops>(m)) || ...);
+                return other;
+              });
 }
 
 /// reshape(Reduce(x, keepdims)) = Reduce(x, not keepdims), if that has the same shape.
-inline constexpr auto reduce_reshape = reshape_after<ReduceSum, ReduceMean, ReduceMax, ReduceMin, ReduceProd, ReduceL2>();
+inline constexpr auto reduce_reshape =
+    reshape_after<ReduceSum, ReduceMean, ReduceMax, ReduceMin, ReduceProd, ReduceL2>();
 
 /// The rules of this file.
-inline constexpr auto reshape_rules = first_match(reshape_reshape, unsqueeze_unsqueeze, gather_reshape, reshape_into_constant, reshape_sink, reduce_reshape, reshape_target);
+inline constexpr auto reshape_rules = first_match(reshape_reshape, unsqueeze_unsqueeze, gather_reshape,
+                                                  reshape_into_constant, reshape_sink, reduce_reshape, reshape_target);
 
 }  // namespace pleat::onnx::rewrites

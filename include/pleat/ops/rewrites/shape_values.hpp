@@ -171,6 +171,7 @@ inline constexpr auto expand_target = rule("expand-target", op<Expand>(x, y), []
 });
 
 /// The rules of this file.
-inline constexpr auto shape_value_rules = first_match(shape_from_input, shape_shortcut, shape_window, size_of_shape, expand_target);
+inline constexpr auto shape_value_rules =
+    first_match(shape_from_input, shape_shortcut, shape_window, size_of_shape, expand_target);
 
 }  // namespace pleat::onnx::rewrites

@@ -77,7 +77,8 @@ inline NodeIds later_siblings(const Site& site) {
     return siblings;
   }
   for (const NodeId user : module.users(value)) {
-    const bool is_later = module.region_of(user) == module.region_of(site.node()) && !module.precedes(user, site.node());
+    const bool is_later =
+        module.region_of(user) == module.region_of(site.node()) && !module.precedes(user, site.node());
     if (is_later && !module[user].pinned && module.operand(user, 0) == value) siblings.push_back(user);
   }
   return siblings;
@@ -108,7 +109,8 @@ inline NodeId split_behind(const Module& module, NodeId id) {
 
 /// Slice(x) = x, if it goes forwards and the shape stays.
 inline constexpr auto slice_whole = rule("slice-whole", op_on<Slice>(x), [](Match& m) {
-  return same_shape(m.type(m[x]), m.type(m.node())) && goes_forwards(m.module(), m.node()) ? same_as(m, m[x]) : NodeId();
+  return same_shape(m.type(m[x]), m.type(m.node())) && goes_forwards(m.module(), m.node()) ? same_as(m, m[x])
+                                                                                           : NodeId();
 });
 
 /// x[a:b:s][c:d:t] = x[a + c * s : min(b, a + d * s) : s * t], and cuts along different axes make one Slice.
@@ -199,9 +201,8 @@ inline constexpr auto gathers_to_split = rule("gathers-to-split", op<Gather>(x, 
 });
 
 /// Split(x) = x, if there is one piece.
-inline constexpr auto split_whole = rule("split-whole", op_on<Split>(x), [](Match& m) {
-  return m.call().result_count == 1 ? same_as(m, m[x]) : NodeId();
-});
+inline constexpr auto split_whole = rule(
+    "split-whole", op_on<Split>(x), [](Match& m) { return m.call().result_count == 1 ? same_as(m, m[x]) : NodeId(); });
 
 /// Split(Concat(x, y, ...)) = x, y, ..., if it cuts at the seams.
 inline constexpr auto split_concat = rule("split-concat", op_on<Split>(both(y, op_on<Concat>(x))), [](Match& m) {
@@ -247,7 +248,8 @@ inline constexpr auto concat_concat = rule("concat-concat", op_on<Concat>(x), []
 });
 
 /// The rules of this file.
-inline constexpr auto slice_rules = first_match(slice_whole, slice_concat, slice_slice, slices_to_split, gathers_to_split,
-                                                split_whole, split_concat, concat_split, concat_concat);
+inline constexpr auto slice_rules =
+    first_match(slice_whole, slice_concat, slice_slice, slices_to_split, gathers_to_split, split_whole, split_concat,
+                concat_split, concat_concat);
 
 }  // namespace pleat::onnx::rewrites

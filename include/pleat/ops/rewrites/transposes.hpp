@@ -148,7 +148,8 @@ inline bool lets_through(const Module& module, NodeId id, int level) {
 /// True if a Transpose that is moved into `id` meets another one.
 inline bool meets_transpose(const Module& module, NodeId id, int level = 0) {
   if (!id || !lets_through(module, id, level)) return is_call_of<Transpose>(module, id);
-  return std::ranges::any_of(module.operands(id), [&](NodeId each) { return meets_transpose(module, each, level + 1); });
+  return std::ranges::any_of(module.operands(id),
+                             [&](NodeId each) { return meets_transpose(module, each, level + 1); });
 }
 
 /// Transpose(id, order), with the Transpose moved as far as it goes. `id` may have fewer axes, and then broadcasts.
@@ -161,7 +162,8 @@ inline NodeId emit_sunk(Site& site, NodeId id, const Ints& order, int level = 0)
     return site.constant(with_rank(value, order.size()).transposed(order));
   }
   if (type.rank() < order.size()) return {};
-  if (const auto first = order_of(module, id)) return emit_transposed(site, module.operand(id, 0), composed(*first, order));
+  if (const auto first = order_of(module, id))
+    return emit_transposed(site, module.operand(id, 0), composed(*first, order));
   if (!lets_through(module, id, level) || !meets_transpose(module, id, level)) return emit_transposed(site, id, order);
   NodeIds operands = module.operands(id);
   for (NodeId& operand : operands) {

@@ -74,7 +74,8 @@ inline NodeId emit_affine(Site& site, NodeId id, const PerChannel& scale, const 
   NodeIds operands = {module.operand(id, 0), module.operand(id, 1)};
   if (channels == 0) return {};
   if (module.operand(id, 2) || !shift.empty()) {
-    PerChannel bias = module.operand(id, 2) ? per_channel(module, module.operand(id, 2), channels, 2) : PerChannel(channels);
+    PerChannel bias =
+        module.operand(id, 2) ? per_channel(module, module.operand(id, 2), channels, 2) : PerChannel(channels);
     for (std::size_t i = 0; i < bias.size(); ++i) {
       bias[i] = bias[i] * (gemm ? gemm->beta : 1) * (scale.empty() ? 1 : scale[i]) + (shift.empty() ? 0 : shift[i]);
     }
@@ -96,8 +97,9 @@ inline PerChannel constant_per_channel(const Match& m) {
 }
 
 /// layer(x, w, b) * c = layer(x, w * c, b * c).
-inline constexpr auto mul_into_weights = rule("mul-into-weights", op<Mul>(layer, constant(z)),
-                                              [](Match& m) { return emit_affine(m, m[y], constant_per_channel(m), {}); });
+inline constexpr auto mul_into_weights = rule("mul-into-weights", op<Mul>(layer, constant(z)), [](Match& m) {
+  return emit_affine(m, m[y], constant_per_channel(m), {});
+});
 
 /// layer(x, w, b) + c = layer(x, w, b + c).
 inline constexpr auto add_into_bias = rule("add-into-bias", op<Add>(layer, constant(z)),
