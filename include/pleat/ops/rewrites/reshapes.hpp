@@ -107,7 +107,7 @@ inline NodeId emit_in_own_shape(Site& site, NodeId value) {
   }
   if (means_the_same || reshape->allowzero != 0) return site.emit_with(site.node(), 0, value);
   if (site.version() < 14 || target == nullptr || !provably_equal(*target, into.dims())) return {};
-  return site.emit(Reshape{.allowzero = 1}, {value, site.operand(1)});
+  return site.emit(Reshape{{}, {}, 1}, {value, site.operand(1)});
 }
 
 /// reshape(reshape(x)) = reshape(x), for all calls that keep the order.

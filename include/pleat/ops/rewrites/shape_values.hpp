@@ -151,7 +151,9 @@ inline constexpr auto size_of_shape =
     rule("size-of-shape", op<ReduceProd>(both(y, op<Shape>(x))), [](Match& m) -> NodeId {
       const bool is_whole = m.type(m[x]).has_rank() && m.type(m[y])[0] == to_signed(m.type(m[x]).rank());
       const bool is_scalar = m.type(m.node()).has_rank() && m.type(m.node()).rank() == 0;
-      const bool is_sized = is_plain(m.type(m[x]).dtype()) && m.type(m[x]).rank() > 0;
+      // Runtimes have a Size for fewer element types than a Shape.
+      const DType dtype = m.type(m[x]).dtype();
+      const bool is_sized = is_plain(dtype) && !kernels::is_narrow_float(dtype) && m.type(m[x]).rank() > 0;
       return is_whole && is_scalar && is_sized ? m.emit(Size{}, {m[x]}) : NodeId();
     });
 

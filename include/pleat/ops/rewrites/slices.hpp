@@ -194,8 +194,8 @@ inline constexpr auto gathers_to_split = rule("gathers-to-split", op<Gather>(x, 
     }
     chain[*place] = sibling;
   }
-  NodeIds pieces = emit_pieces(m, m[x], axis, Ints(chain.size(), 1));
   const auto front_axis = to_signed(*wrap_index(axis, dims.size()));
+  NodeIds pieces = emit_pieces(m, m[x], front_axis, Ints(chain.size(), 1));
   for (NodeId& piece : pieces) piece = emit_on_axis<Squeeze>(m, piece, front_axis);
   return replace_all(m, chain, pieces);
 });
