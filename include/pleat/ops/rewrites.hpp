@@ -22,8 +22,12 @@ struct Peepholes : Rule<Peepholes> {
   void install(Table& table) const {
     using namespace rewrites;
     const auto outer = std::exchange(table.growth, growth);
-    first_match(shape_value_rules, reshape_rules, transpose_rules, slice_rules, indexing_rules, elementwise_rules,
-                linear_rules, weight_rules, region_result_rules, loop_body_rules)
+    // Most shape values are merged or lose their readers first.
+    table.late = true;
+    shape_value_rules.install(table);
+    table.late = false;
+    first_match(reshape_rules, transpose_rules, slice_rules, indexing_rules, elementwise_rules, linear_rules,
+                weight_rules, region_result_rules, loop_body_rules)
         .install(table);
     table.growth = outer;
     table.look_far();

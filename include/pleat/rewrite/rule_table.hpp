@@ -14,7 +14,7 @@ class RuleTable {
   /// Adds a rule for all nodes or, with a `root`, only for the calls of that operator which inference accepted.
   void add(std::string_view name, RuleFunction function, const Signature* root = nullptr) {
     if (is_skipped(name)) return;
-    entries_.push_back({std::string(name), std::move(function), root});
+    entries_.push_back({std::string(name), std::move(function), root, false, late && root != nullptr});
   }
   /// Adds a rule that is also offered every node, last to first, before any other rule runs.
   void add_early(std::string_view name, RuleFunction function) {
@@ -32,6 +32,9 @@ class RuleTable {
   }
   /// The budget that binds the pattern rules that are added from now on, if any.
   std::optional<GrowthBudget> growth;
+  /// While set, the rules with a root that are added wait until the worklist has run dry once. That spares work on
+  /// nodes which others would remove.
+  bool late = false;
   /// Says that some rules with a root look further than an edit queues: at siblings, or down a chain. All rules with a
   /// root are then offered every node again once the worklist is dry.
   void look_far() { looks_far_ = true; }
@@ -44,16 +47,20 @@ class RuleTable {
 
   /// Applies the rules until none fires, or until they have fired far more often than the module has nodes.
   void run(Rewriter& rewriter) {
-    rewriter.set_reach(reach_);
+    // A sweep finds what a short reach misses, and the first round has every node queued anyway.
+    rewriter.set_reach(looks_far_ ? 1 : reach_);
     for (const auto& action : start_actions_) action(rewriter);
     run_early(rewriter);
     rewriter.queue_all();
     allowance_ = 64 * rewriter.initial_node_count() + 16 * limits::sequence_length;
     std::int64_t swept = rewriter.edits();
     work_off(rewriter);
+    rewriter.set_reach(reach_);
+    admits_late_ = true;
+    if (std::ranges::any_of(entries_, &Entry::late)) sweep(rewriter, Choice::late);
     for (int round = 0; looks_far_ && swept != rewriter.edits(); ++round) {
       swept = rewriter.edits();
-      round < most_sweeps ? sweep(rewriter) : void(rewriter.report().converged = false);
+      round < most_sweeps ? sweep(rewriter, Choice::rooted) : void(rewriter.report().converged = false);
     }
     for (const Entry& entry : entries_) {
       if (entry.fired > 0) rewriter.report().fired[entry.name] += entry.fired;
@@ -66,25 +73,29 @@ class RuleTable {
     RuleFunction function;
     const Signature* root = nullptr;
     bool early = false;
+    bool late = false;
     std::int64_t fired = 0;
   };
+
+  // The rules that a node is offered to.
+  enum class Choice : std::uint8_t { all, rooted, late };
 
   static constexpr int most_sweeps = 16;
 
   bool is_skipped(std::string_view name) const { return std::ranges::count(skipped_, name) > 0; }
 
   void work_off(Rewriter& rewriter) {
-    while (const NodeId id = next(rewriter)) offer(rewriter, id, false);
+    while (const NodeId id = next(rewriter)) offer(rewriter, id, Choice::all);
   }
 
-  void sweep(Rewriter& rewriter) {
+  void sweep(Rewriter& rewriter, Choice choice) {
     const std::int64_t edits = rewriter.edits();
     for (NodeId id{0}; id.index < rewriter.module().node_limit() && allowance_ > 0;) {
       // Nodes that were only tried out are dead by now, so this ends.
       if (rewriter.module().is_alive(id) && rewriter.module()[id].as<Call>() != nullptr) {
         rewriter.focus(id);
-        if (offer(rewriter, id, true)) {
-          while (const NodeId queued = rewriter.next()) offer(rewriter, queued, false);
+        if (offer(rewriter, id, choice)) {
+          while (const NodeId queued = rewriter.next()) offer(rewriter, queued, Choice::all);
         }
       }
       ++id.index;
@@ -115,13 +126,15 @@ class RuleTable {
     }
   }
 
-  bool offer(Rewriter& rewriter, NodeId id, bool only_rooted) {
+  bool offer(Rewriter& rewriter, NodeId id, Choice choice) {
     const Node& node = rewriter.module()[id];
     if (node.pinned || !rewriter.works_on(id)) return false;
     if (allowance_ == 0) return rewriter.report().converged = false;
     const auto* call = node.unchecked ? nullptr : node.as<Call>();
     for (Entry* entry : candidates(call != nullptr ? call->op : nullptr)) {
-      if ((entry->root != nullptr || !only_rooted) && entry->function(rewriter, id)) {
+      const bool is_chosen =
+          entry->late ? admits_late_ : choice == Choice::all || (choice == Choice::rooted && entry->root != nullptr);
+      if (is_chosen && entry->function(rewriter, id)) {
         --allowance_;
         ++entry->fired;
         rewriter.queue(id);
@@ -147,6 +160,7 @@ class RuleTable {
 
   int reach_ = 1;
   bool looks_far_ = false;
+  bool admits_late_ = false;
   std::int64_t allowance_ = 0;
   std::vector<std::string> skipped_;
   std::vector<Entry> entries_;
