@@ -28,7 +28,7 @@ def sizes_of_two_inputs(g):
 @fires("shape-shortcut", leaves=3)
 def sizes_that_no_input_has(g):
     shape = g.Shape(g.NonZero(g.input(g.dims(2))))
-    return g.with_list("Unsqueeze", g.Gather(shape, g.pick(1, -1)), [0])
+    return g.Gather(g.Concat([7], shape, axis=0), g.pick(2, [-1], [2, 1]))
 
 
 @fires("shape-shortcut", leaves=4)

@@ -127,7 +127,7 @@ def test_external_data_is_folded_and_stays_external(tmp_path, target):
     assert (tmp_path / target).stat().st_size < 1000
     assert (tmp_path / "in/weights.bin").read_bytes() == data
     after = onnx.load(tmp_path / target)
-    assert count_operators(after) == {"MatMul": 1, "Add": 1}
+    assert count_operators(after) == {"Gemm": 1}
     assert_same(
         run(after, {"x": np.eye(32, 64, dtype=np.float32)})[0][:, :32], WEIGHT.T + np.tile(WEIGHT, (2, 1))[:, :32]
     )
@@ -160,4 +160,4 @@ def test_a_cache_of_links_into_one_store_works(tmp_path):
     for name in ["model.onnx", "weights.bin"]:
         (tmp_path / "snapshot" / name).symlink_to(f"../blobs/{name}")
     assert pleat_opt(tmp_path / "snapshot/model.onnx", "-o", tmp_path / "out.onnx").returncode == 0
-    assert count_operators(onnx.load(tmp_path / "out.onnx")) == {"MatMul": 1, "Add": 1}
+    assert count_operators(onnx.load(tmp_path / "out.onnx")) == {"Gemm": 1}

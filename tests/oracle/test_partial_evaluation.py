@@ -32,7 +32,7 @@ CASES = {
     "P11 Concat of shapes": (
         "s = Shape (x)  t = Concat <axis = 0> (v2, s)  y = Gather (t, tail)  ",
         "int64[2]",
-        "Shape Concat Gather",
+        "Shape Gather",
     ),
     "P11 Concat of static parts": (
         "s = Shape (x)  t = Concat <axis = 0> (s, v2)  y = Gather (t, tail)",

@@ -183,7 +183,7 @@ inline constexpr auto clip_clip = rule("clip-clip", op_on<Relu, Clip, Min, Max>(
   if (!inner) return {};
   const DType dtype = m.type(m.node()).dtype();
   const bool has_later_clip = dtype == DType::f16 || dtype == DType::f64 || dtype == DType::i32 || dtype == DType::i64;
-  if (dtype != DType::f32 && !(has_later_clip && m.version() >= 12)) return {};
+  if (dtype != DType::f32 && (!has_later_clip || m.version() < 12)) return {};
   const Limits merged{inner->value, (*outer)((*inner)(Limits().low)), (*outer)((*inner)(Limits().high))};
   // A Clip to 0 lets both zeros through.
   if (merged.low == 0 && merged.high == 0 && is_floating(dtype)) return {};

@@ -167,7 +167,9 @@ inline NodeId emit_sunk(Site& site, NodeId id, const Ints& order, int level = 0)
   if (!lets_through(module, id, level) || !meets_transpose(module, id, level)) return emit_transposed(site, id, order);
   NodeIds operands = module.operands(id);
   for (NodeId& operand : operands) {
-    if (operand && !(operand = emit_sunk(site, operand, order, level + 1))) return {};
+    if (!operand) continue;
+    operand = emit_sunk(site, operand, order, level + 1);
+    if (!operand) return {};
   }
   return site.emit_like(id, operands);
 }

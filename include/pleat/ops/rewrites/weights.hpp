@@ -83,7 +83,8 @@ inline NodeId emit_affine(Site& site, NodeId id, const PerChannel& scale, const 
     if (!all_finite(reals_of(module, rounded))) return {};
     operands.push_back(site.constant(rounded));
   }
-  if (!scale.empty() && !(operands[1] = emit_scaled_weights(site, id, scale))) return {};
+  if (!scale.empty()) operands[1] = emit_scaled_weights(site, id, scale);
+  if (!operands[1]) return {};
   if (gemm) gemm->beta = 1;
   return gemm ? site.emit(*gemm, operands) : site.emit_like(id, operands);
 }
