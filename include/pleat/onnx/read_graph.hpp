@@ -118,7 +118,7 @@ class FunctionReader {
     }
   }
 
-  // Only the main graph's inputs have shapes that a runtime checks.
+  // Only the main graph's inputs have shapes that a runtime checks. A Loop's counter is made to fit its declaration.
   Type input_type(std::string_view declaration) {
     const Type type =
         read_type(builder_.types(), wire::find(declaration, wire::value_info::type), [&](std::string_view name) {
@@ -130,7 +130,9 @@ class FunctionReader {
           return symbol;
         });
     // onnxruntime gives a Loop's body its counter and its condition as lists of one element, if it declares lists.
-    if (counters_left_-- > 0 && type.rank() > 0) return builder_.types().tensor(type.dtype(), {1});
+    const std::int64_t counters = counters_left_--;
+    if (counters > 0 && type.rank() > 0) return builder_.types().tensor(type.dtype(), {1});
+    if (counters == 2 && type.has_rank()) return type;
     return in_main_graph() && type.as<TensorType>() != nullptr ? type : without_shape(builder_.types(), type);
   }
 
