@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "pleat/text/print_types.hpp"
+#include "pleat/ir/type_text.hpp"
 
 namespace pl = pleat;
 using pl::Dim;

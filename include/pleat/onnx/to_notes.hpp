@@ -1,10 +1,10 @@
 // Turning the records of a model that was read into notes.
 #pragma once
 
+#include "pleat/ir/type_text.hpp"
 #include "pleat/onnx/notes.hpp"
 #include "pleat/onnx/records.hpp"
 #include "pleat/onnx/write_tensor.hpp"
-#include "pleat/text/print_types.hpp"
 
 namespace pleat::onnx::detail {
 

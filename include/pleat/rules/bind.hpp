@@ -1,9 +1,9 @@
 // Specializing functions: binding their parameters and symbols to values.
 #pragma once
 
+#include "pleat/ir/type_text.hpp"
 #include "pleat/rules/arguments.hpp"
 #include "pleat/rules/canonicalize.hpp"
-#include "pleat/text/print_types.hpp"
 
 namespace pleat {
 

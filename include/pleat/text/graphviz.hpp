@@ -2,8 +2,8 @@
 #pragma once
 
 #include "pleat/analysis/census.hpp"
+#include "pleat/ir/type_text.hpp"
 #include "pleat/text/print_tensors.hpp"
-#include "pleat/text/print_types.hpp"
 
 namespace pleat {
 namespace detail {

@@ -4,7 +4,7 @@
 #include <charconv>
 
 #include "pleat/ir/origin.hpp"
-#include "pleat/text/syntax.hpp"
+#include "pleat/ir/spelling.hpp"
 
 namespace pleat::detail {
 

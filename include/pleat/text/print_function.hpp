@@ -2,10 +2,10 @@
 #pragma once
 
 #include "pleat/analysis/fragment.hpp"
+#include "pleat/ir/type_text.hpp"
 #include "pleat/ir/typing.hpp"
 #include "pleat/text/print_kernel.hpp"
 #include "pleat/text/print_tensors.hpp"
-#include "pleat/text/print_types.hpp"
 
 namespace pleat::detail {
 

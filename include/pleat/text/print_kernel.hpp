@@ -1,11 +1,11 @@
 // A loop kernel as text. docs/loop-kernels.md describes the form.
 #pragma once
 
+#include "pleat/ir/type_text.hpp"
 #include "pleat/loops/index_map.hpp"
 #include "pleat/loops/operations.hpp"
 #include "pleat/loops/spelling.hpp"
 #include "pleat/text/print_tensors.hpp"
-#include "pleat/text/print_types.hpp"
 
 namespace pleat {
 namespace detail {

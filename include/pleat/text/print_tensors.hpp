@@ -3,8 +3,8 @@
 
 #include <cmath>
 
+#include "pleat/ir/spelling.hpp"
 #include "pleat/kernels/narrow_float.hpp"
-#include "pleat/text/syntax.hpp"
 
 namespace pleat {
 namespace detail {

@@ -1,4 +1,4 @@
-// What the printer and the parser of the text format agree on. docs/text-format.md describes the format.
+// How names are spelled in messages and in the text format, which docs/text-format.md describes.
 #pragma once
 
 #include "pleat/ir/subtyping.hpp"

@@ -1,7 +1,7 @@
 // Dims and types as text.
 #pragma once
 
-#include "pleat/text/syntax.hpp"
+#include "pleat/ir/spelling.hpp"
 
 namespace pleat {
 namespace detail {
