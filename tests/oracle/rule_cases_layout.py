@@ -194,6 +194,13 @@ def transposes_around_a_reshape(g):
     return g.Transpose(joined, perm=g.pick([0, 2, 1], [2, 1, 0], [1, 0, 2]))
 
 
+@refuses("transpose-reshape-transpose", seeds=2)
+def transpose_that_runtimes_fuse_with_a_product(g):
+    g.tolerance = 1e-5
+    joined = g.Reshape(g.Transpose(g.input(["n", 3, 2, 5]), perm=[0, 2, 1, 3]), [-1, 3, 5])
+    return g.MatMul(g.input([4, 5]), g.Transpose(joined, perm=[0, 2, 1]))
+
+
 @fires("transpose-sink", leaves=5)
 def transposes_around_arithmetic(g):
     order = g.pick([1, 2, 0], [2, 0, 1], [0, 2, 1])

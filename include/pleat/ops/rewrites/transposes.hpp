@@ -1,6 +1,7 @@
 // Rules that compose Transposes, and move them until they meet.
 #pragma once
 
+#include "pleat/ops/linear/matmul.hpp"
 #include "pleat/ops/math/arithmetic.hpp"
 #include "pleat/ops/rewrites/reshapes.hpp"
 
@@ -127,12 +128,21 @@ inline constexpr auto transpose_after_reshape =
       return emit_transposed(m, emit_reshaped(m, m[x], dims), inverse_of(*back));
     });
 
+/// True if the Transpose `id` only swaps the last two axes for a MatMul, which runtimes do within the product.
+inline bool fuses_with_product(const Module& module, NodeId id) {
+  const std::size_t rank = module[id].type.rank();
+  if (rank < 2 || module.use_count(id) != 1 || !is_call_of<MatMul>(module, module.users(id).front())) return false;
+  Ints swapped = axes_between(0, rank);
+  std::swap(swapped[rank - 2], swapped[rank - 1]);
+  return order_of(module, id) == swapped;
+}
+
 /// Transpose(reshape(Transpose(x))) = reshape(Transpose(x)), if the blocks that move are whole axes of x.
 inline constexpr auto transpose_reshape_transpose =
     rule("transpose-reshape-transpose", op<Transpose>(single_use(reshaped(single_use(both(y, op<Transpose>(x)))))),
          [](Match& m) -> NodeId {
            const auto second = BlockOrder(m.module(), m.node()).on(m.type(m[y]).dims());
-           if (!second) return {};
+           if (!second || fuses_with_product(m.module(), m.node())) return {};
            const NodeId moved = m.emit(Transpose{composed(*order_of(m.module(), m[y]), *second)}, {m[x]});
            return emit_reshaped(m, moved, m.type(m.node()).dims());
          });
