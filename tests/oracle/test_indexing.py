@@ -171,3 +171,11 @@ def test_inference():
     assert inferred_shapes("Unique", [numbers(5)], 11, 4) == [[None], [None], ["d0_0"], [None]]
     assert inferred_shapes("DepthToSpace", [x], 13, symbolic=False, blocksize=2) == [[2, 1, 4, 4]]
     assert inferred_shapes("SpaceToDepth", [x], 13, blocksize=2) == [["d0_0", None, None, None]]
+
+
+def test_types_that_onnxruntime_lacks():
+    numbers = np.complex64([[0, 1j], [-0.0, 2]])
+    assert_same(fold("NonZero", [numbers], 13)[0], np.int64(np.nonzero(numbers)))
+    assert_same(
+        fold("OneHot", [np.int64([2, 0]), np.float16(3), np.int32([0, 1])], 11)[0], np.eye(3, dtype=np.int32)[[2, 0]]
+    )

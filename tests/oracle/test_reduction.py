@@ -158,3 +158,10 @@ def test_tracked_elements(op, values):
     after = simplify(model)
     assert not count_operators(after)
     assert_same(run(after, {"x": floats(3)})[0], run(model, {"x": floats(3)})[0])
+
+
+def test_integer_results_that_need_no_rounding():
+    assert_folds("ReduceL2", [np.int32([[3, -4], [0, 0], [-5, 12]])], 13, axes=[1])
+    assert_declines("ReduceL2", [np.int64([1 << 32, 0])], 13)
+    assert_folds("Shrink", [np.int8([-128, -3, 1, 127])], 9, bias=2.0, lambd=1.5)
+    assert_declines("Shrink", [np.uint8([1])], 9, bias=2.0)

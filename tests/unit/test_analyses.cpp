@@ -126,7 +126,9 @@ TEST_CASE("R6, A7: the first impure call") {
   CHECK_FALSE(find_impure_call(text.binding("quiet")));
   CHECK(find_impure_call(inner) == text.node("recursive"));
   CHECK_FALSE(find_impure_call(inner, text.node("quiet")));
-  CHECK_MENTIONS(error_of([&] { find_impure_call(text.body(), text.module.results(text.module[text.function()].body)[0]); }), "a variable or a global");
+  CHECK_MENTIONS(
+      error_of([&] { find_impure_call(text.body(), text.module.results(text.module[text.function()].body)[0]); }),
+      "a variable or a global");
 }
 
 TEST_CASE("A8: what is computable at compile time") {

@@ -32,7 +32,10 @@ TEST_CASE("a built module is written and read back") {
   const NodeId x = p.b.parameter("x", p.f32({p.n}));
   const NodeId flag = p.b.parameter("x", p.context.types().tensor(DType::boolean, {}), pl::Tensor::scalar(true));
   const NodeId chosen = p.b.branch(
-      flag, [&] { return p.b.call(ox::LeakyRelu{{}, 3}, {x}); },
+      flag,
+      [&] {
+        return p.b.call(ox::LeakyRelu{{}, 3}, {x});
+      },
       [&] { return p.b.call(ox::ConstantOfShape{pl::Tensor::vector<float>({2})}, {p.b.call(ox::Shape{}, {x})}); });
   p.b.finish({p.b.project(p.b.apply(function, {chosen}, 2), 1)});
   const std::string bytes = ox::serialize(p.module);

@@ -105,7 +105,9 @@ inline std::string complaint(const std::string& text, pl::VerifyOptions options 
 inline pl::Tensor floats(pl::Span<float> values) { return pl::Tensor::vector(values); }
 
 /// `part` if `message` holds it, and else the message.
-inline std::string part_of(std::string_view message, std::string_view part) { return std::string(mentions(message, part) ? part : message); }
+inline std::string part_of(std::string_view message, std::string_view part) {
+  return std::string(mentions(message, part) ? part : message);
+}
 
 /// Checks that a message holds some words, and shows it if not.
 #define CHECK_MENTIONS(message, part) CHECK_EQ(part_of(message, part), std::string(part))

@@ -73,13 +73,9 @@ class Evaluation {
   /// The inferred shape of result `i`. It is there unless the signature says `data_dependent`.
   [[gnu::noinline]] Ints shape(std::size_t i = 0) const {
     Ints sizes;
-    for (const Dim dim : type(i).dims()) {
-      if (!dim.literal()) {
-        sizes.clear();
-        break;
-      }
-      sizes.push_back(dim.offset());
-    }
+    const Span<Dim> dims = type(i).dims();
+    if (!std::ranges::all_of(dims, [](Dim dim) { return dim.literal().has_value(); })) return sizes;
+    std::ranges::transform(dims, sizes.extend(dims.size()), &Dim::offset);
     return sizes;
   }
 

@@ -17,34 +17,36 @@ class InferenceMemo {
     /// A call that refers to `attributes`.
     Call(const OperatorDefinition& op, int version, const Attributes& attributes, Span<Tensor> operands,
          std::size_t result_count)
-        : attributes_(attributes), hash_(hash_value(attributes)) {
+        : attributes_(attributes) {
+      // Locals, because a store to a word may alias a member.
+      std::size_t size = 0;
+      std::uint64_t hash = hash_value(attributes);
+      const auto add = [&](std::int64_t word) {
+        if (size < words_.size()) words_[size++] = word;
+        hash = hash * 33 + static_cast<std::uint64_t>(word);
+      };
       add(reinterpret_cast<std::intptr_t>(&op));
-      add(version);
-      add(to_signed(result_count));
-      for (const Tensor& operand : operands) operand ? add_type(operand) : add(-1);
+      add(to_signed(result_count << 32U) + version);
+      for (const Tensor& operand : operands) operand ? add_type(operand, add) : add(-1);
+      size_ = size;
+      hash_ = hash;
     }
 
    private:
     friend class InferenceMemo;
 
-    void add(std::int64_t word) {
-      if (size_ < words_.size()) words_[size_++] = word;
-      hash_ = hash_ * 33 + static_cast<std::uint64_t>(word);
-    }
-
-    void add_type(const Tensor& operand) {
+    template <class Add>
+    static void add_type(const Tensor& operand, const Add& add) {
       add(to_signed(operand.rank()) * 256 + static_cast<std::int64_t>(operand.dtype()));
       for (const std::int64_t length : operand.shape()) add(length);
-      if (is_trackable(operand.dtype(), operand.count())) add_elements(operand);
-    }
-
-    void add_elements(const Tensor& operand) {
-      const Tensor dense = operand.dense();
-      const std::size_t bytes = to_index(dense.count()) * element_size(dense.dtype());
+      if (!is_trackable(operand.dtype(), operand.count())) return;
+      const Tensor copy = operand.is_dense() ? Tensor() : operand.dense();
+      const std::byte* const first = (copy ? copy : operand).address();
+      const std::size_t bytes = to_index(operand.count()) * element_size(operand.dtype());
       for (std::size_t at = 0; at < bytes; at += sizeof(std::int64_t)) {
         std::int64_t word = 0;
-        const std::byte* const from = dense.address() + at;
-        bytes - at >= sizeof(word) ? std::memcpy(&word, from, sizeof(word)) : std::memcpy(&word, from, bytes - at);
+        bytes - at >= sizeof(word) ? std::memcpy(&word, first + at, sizeof(word))
+                                   : std::memcpy(&word, first + at, bytes - at);
         add(word);
       }
     }
@@ -63,10 +65,9 @@ class InferenceMemo {
     if (entries_.empty()) return nullptr;
     const Entry& entry = entries_[call.slot()];
     if (entry.words.size() != call.size_) return nullptr;
-    for (std::size_t i = 0; i < call.size_; ++i) {
-      if (entry.words[i] != call.words_[i]) return nullptr;
-    }
-    return entry.attributes == call.attributes_ ? &entry.type : nullptr;
+    std::int64_t difference = 0;
+    for (std::size_t i = 0; i < call.size_; ++i) difference |= entry.words[i] ^ call.words_[i];
+    return difference == 0 && entry.attributes == call.attributes_ ? &entry.type : nullptr;
   }
 
   /// Remembers the type of `call`, in place of some other.

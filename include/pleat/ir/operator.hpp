@@ -168,7 +168,7 @@ inline Evaluated run_evaluate(const OperatorDefinition& op, int version, const A
   for (const Tensor& operand : operands) {
     if (operand && !operand.is_readable()) return decline("an operand's data is not available");
   }
-  const detail::DefaultFloatEnvironment environment;
+  const detail::DefaultFloatEnvironment environment(op.signature.moves == 0);
   const InferenceMemo::Call call(op, version, attributes, operands, result_count);
   if (const Type* known = memo != nullptr ? memo->find(call) : nullptr) {
     return detail::run_kernel(op, attributes, {types, version, operands, *known, result_count, memo, doubts});

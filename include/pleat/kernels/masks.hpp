@@ -68,6 +68,18 @@ Tensor one_hot(const Tensor& indices, const Tensor& values, Span<std::int64_t> s
   return result;
 }
 
+/// For each complex number, whether it is not zero.
+template <class = void>
+Tensor nonzero_complex(const Tensor& tensor) {
+  const Tensor dense = tensor.dense();
+  NewTensor flags(DType::boolean, dense.shape());
+  const auto test = [&]<class T>(T zero) {
+    std::ranges::transform(dense.values<T>(), flags.data<bool>(), [&](T value) { return value != zero; });
+  };
+  dense.dtype() == DType::c64 ? test(std::complex<float>()) : test(std::complex<double>());
+  return flags;
+}
+
 /// The coordinates of the real numbers or booleans that are not zero, with one row for each axis.
 template <class = void>
 Tensor nonzero_coordinates(const Tensor& tensor) {

@@ -220,6 +220,18 @@ Result<Tensor> reduce_integers(Reduction reduction, RowBlocks<T> blocks, DType d
         return static_cast<T>(static_cast<std::int64_t>(total) / blocks.length());
       });
     }
+    case Reduction::l2: {
+      // Runtimes add the squares as floats, which are exact below this bound.
+      constexpr T bound = T{1} << 24;
+      const auto root = [](T total, std::int64_t) { return static_cast<T>(std::sqrt(static_cast<double>(total))); };
+      const auto square = [&](T value, std::int64_t) {
+        return magnitude(value, 0) < bound ? std::min<T>(value * value, bound) : bound;
+      };
+      const Tensor totals = blocks.mapped(square).combined(Reduction::sum);
+      const auto is_square = [&](T total) { return total < bound && root(total, 0) * root(total, 0) == total; };
+      if (std::ranges::all_of(totals.values<T>(), is_square)) return finished<T>(totals, root);
+      [[fallthrough]];
+    }
     default: return decline("the rounding of a root or logarithm to an integer is not defined");
   }
 }

@@ -1,6 +1,7 @@
 // Checks of operands and attributes.
 #pragma once
 
+#include "pleat/kernels/narrow_float.hpp"
 #include "pleat/ops/common.hpp"
 
 namespace pleat::onnx {
@@ -15,13 +16,18 @@ std::optional<Enum> named_case(std::string_view name, Span<std::string_view> nam
   return found != names.end() ? std::optional(static_cast<Enum>(found - names.begin())) : std::nullopt;
 }
 
-/// The elements of a short f32 or f64 tensor; nothing for an absent tensor or any other.
+/// The elements of a short tensor of floats of 16 bits or more; nothing for an absent tensor or any other.
 inline std::optional<std::vector<double>> short_reals(const Tensor& tensor) {
   if (!tensor || tensor.count() > to_signed(2 * limits::rank)) return std::nullopt;
   const Tensor dense = tensor.dense();
   if (dense.dtype() == DType::f32) return to<std::vector<double>>(dense.values<float>());
   if (dense.dtype() == DType::f64) return to<std::vector<double>>(dense.values<double>());
-  return std::nullopt;
+  if (!is_wide_float(dense.dtype())) return std::nullopt;
+  std::vector<double> reals(to_index(dense.count()));
+  std::ranges::transform(
+      dense.values<std::uint16_t>(), reals.begin(),
+      [codec = kernels::NarrowFloat(dense.dtype())](std::uint16_t code) { return codec.decode(code); });
+  return reals;
 }
 
 /// The `common_dtype` of operands `[first, last)`. The call is invalid unless it is unknown or `accepted`.

@@ -2,36 +2,38 @@
 #pragma once
 
 #include <cfenv>
+#include <optional>
 
 namespace pleat::detail {
 
 // Sets the default floating-point environment for as long as it lives.
 class DefaultFloatEnvironment {
  public:
-  DefaultFloatEnvironment() {
-    if (is_default_) return;
-    std::fegetenv(&saved_);
+  // Without `is_needed` it does nothing, which is quicker than looking.
+  explicit DefaultFloatEnvironment(bool is_needed = true) : is_needed_(is_needed) {
+    if (!is_needed) return;
+#ifdef __x86_64__
+    // This register governs all arithmetic of the kernels, and is far quicker to read than the whole environment. Its
+    // six low bits only record what happened.
+    status_ = __builtin_ia32_stmxcsr();
+    if ((status_ & ~0x3fU) == 0x1f80U) return;
+#endif
+    std::fegetenv(&saved_.emplace());
     std::fesetenv(FE_DFL_ENV);
   }
   DefaultFloatEnvironment(const DefaultFloatEnvironment&) = delete;
   DefaultFloatEnvironment& operator=(const DefaultFloatEnvironment&) = delete;
   ~DefaultFloatEnvironment() {
-    if (!is_default_) std::fesetenv(&saved_);
+    if (saved_) std::fesetenv(&*saved_);
 #ifdef __x86_64__
-    __builtin_ia32_ldmxcsr(status_);
+    if (is_needed_) __builtin_ia32_ldmxcsr(status_);
 #endif
   }
 
  private:
-#ifdef __x86_64__
-  // This register governs all arithmetic of the kernels, and is far quicker to read than the whole environment. Its six
-  // low bits only record what happened.
-  unsigned status_ = __builtin_ia32_stmxcsr();
-  bool is_default_ = (status_ & ~0x3fU) == 0x1f80U;
-#else
-  bool is_default_ = false;
-#endif
-  std::fenv_t saved_{};
+  [[maybe_unused]] bool is_needed_;
+  [[maybe_unused]] unsigned status_ = 0;
+  std::optional<std::fenv_t> saved_;
 };
 
 }  // namespace pleat::detail

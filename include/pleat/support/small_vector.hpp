@@ -78,6 +78,14 @@ class SmallVector {
     push_back(T(std::forward<Arguments>(arguments)...));
     return back();
   }
+  /// Adds `count` items that have no value yet, and returns the first. Filling them in is faster than pushing each,
+  /// because a store to an integer item may alias the size.
+  T* extend(std::size_t count) requires std::is_trivially_copyable_v<T> {
+    const std::size_t size = size_;
+    reserve(size + count);
+    size_ = size + count;
+    return data_ + size;
+  }
   void pop_back() { data_[--size_].~T(); }
   void clear() {
     if constexpr (!std::is_trivially_destructible_v<T>) {
@@ -88,7 +96,8 @@ class SmallVector {
   [[gnu::noinline]] void resize(std::size_t count, const T& value = T()) {
     while (size_ > count) pop_back();
     reserve(count);
-    for (T* next = end(); next != data_ + count; ++size_) new (next++) T(value);
+    std::uninitialized_fill(end(), data_ + count, value);
+    size_ = count;
   }
   template <std::input_iterator It>
   void assign(It first, It last) {
@@ -118,8 +127,13 @@ class SmallVector {
  private:
   template <class It>
   [[gnu::noinline]] void append(It first, It last) {
-    if constexpr (requires { last - first; }) reserve(size_ + static_cast<std::size_t>(last - first));
-    for (; first != last; ++first) push_back(static_cast<T>(*first));
+    if constexpr (requires { last - first; } && std::is_trivially_copyable_v<T>) {
+      for (T* next = extend(static_cast<std::size_t>(last - first)); first != last; ++first)
+        std::construct_at(next++, static_cast<T>(*first));
+    } else {
+      if constexpr (requires { last - first; }) reserve(size_ + static_cast<std::size_t>(last - first));
+      for (; first != last; ++first) push_back(static_cast<T>(*first));
+    }
   }
 
   [[gnu::noinline]] void grow(std::size_t count) {
@@ -145,6 +159,9 @@ class SmallVector {
       data_ = std::exchange(other.data_, other.inline_items());
       size_ = std::exchange(other.size_, 0);
       capacity_ = std::exchange(other.capacity_, Inline);
+    } else if constexpr (std::is_trivially_copyable_v<T> && sizeof(buffer_) <= 64) {
+      buffer_ = other.buffer_;
+      size_ = std::exchange(other.size_, 0);
     } else {
       for (T& item : other) std::construct_at(data_ + size_++, std::move(item));
       other.clear();
@@ -153,8 +170,8 @@ class SmallVector {
 
   T* inline_items() { return reinterpret_cast<T*>(&buffer_); }
 
-  alignas(
-      T) std::array<std::byte, Inline * sizeof(T)> buffer_;  // NOLINT(bugprone-sizeof-expression): T may be a pointer
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): T may be a pointer
+  alignas(T) std::array<std::byte, Inline * sizeof(T)> buffer_;
   T* data_ = inline_items();
   std::size_t size_ = 0;
   std::size_t capacity_ = Inline;

@@ -113,12 +113,13 @@ inline std::int64_t add_references(TensorRecord& record, std::int64_t change) no
   }
   record->count = count;
   record->dtype = dtype;
-  for (const std::int64_t length : shape) {
-    record->shape.push_back(length);
-    record->strides.push_back(1);
-  }
+  std::int64_t* const lengths = record->shape.extend(shape.size());
+  std::int64_t* const strides = record->strides.extend(shape.size());
   std::int64_t stride = 1;
-  for (std::size_t axis = shape.size(); axis-- > 0; stride *= shape[axis]) record->strides[axis] = stride;
+  for (std::size_t axis = shape.size(); axis-- > 0;) {
+    strides[axis] = stride;
+    stride *= lengths[axis] = shape[axis];
+  }
   if (has_elements) {
     const std::byte* const behind =
         is_lent ? static_cast<const std::byte*>(record->owner.get()) : memory + sizeof(TensorRecord);

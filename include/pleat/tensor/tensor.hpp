@@ -107,10 +107,10 @@ class Tensor {
   Tensor transposed(Span<std::int64_t> order) const {
     Ints sizes;
     Ints steps;
-    for (const std::int64_t axis : order) {
-      sizes.push_back(shape()[to_index(axis)]);
-      steps.push_back(strides()[to_index(axis)]);
-    }
+    std::ranges::transform(order, sizes.extend(order.size()),
+                           [&](std::int64_t axis) { return shape()[to_index(axis)]; });
+    std::ranges::transform(order, steps.extend(order.size()),
+                           [&](std::int64_t axis) { return strides()[to_index(axis)]; });
     return view(sizes, steps);
   }
   /// A view of `length` positions along `axis`, from `start` on and `step` apart. They must be in range.

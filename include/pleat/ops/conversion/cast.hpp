@@ -39,7 +39,7 @@ bool cast_is_unspecified(const Tensor& source, DType dtype, bool saturate, int v
     // On the way to a sub-byte type, runtimes wrap a 32-bit integer around, but some round to it and others truncate.
     const DType reached = is_sub_byte(dtype) ? DType::i32 : dtype;
     const auto low = static_cast<double>(range_of(reached).low);
-    const double past = low + std::ldexp(1.0, info(reached).bits);
+    const double past = low + 2 * static_cast<double>(std::uint64_t{1} << (info(reached).bits - 1));
     if (is_sub_byte(dtype) && anywhere([](double x) { return x != std::trunc(x); })) return true;
     const auto is_outside = [=]<std::floating_point T>(T x) {
       return static_cast<int>(x - static_cast<T>(low) > -1) + static_cast<int>(x < static_cast<T>(past)) < 2;

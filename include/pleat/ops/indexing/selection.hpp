@@ -61,6 +61,8 @@ struct NonZero {
   template <class = void>
   Evaluated evaluate(const Evaluation& in) const {
     if (in[0].rank() == 0) return decline("runtimes disagree on the coordinates of a scalar");
+    if (info(in[0].dtype()).kind == DTypeKind::complex)
+      return kernels::nonzero_coordinates(kernels::nonzero_complex(in[0]));
     if (!kernels::is_castable(in[0].dtype())) return decline("it cannot test ", in[0].dtype());
     return kernels::nonzero_coordinates(in[0]);
   }

@@ -128,8 +128,18 @@ struct Shrink {
 
   template <class = void>
   Evaluated evaluate(const Evaluation& in) const {
-    if (!is_floating(in.dtype())) return decline("the rounding of shrunk integers is not specified");
-    return kernels::apply<1>(kernels::Shrink{bias, lambd}, in.operands(), in.dtype());
+    const kernels::Shrink shrink{bias, lambd};
+    if (is_floating(in.dtype())) return kernels::apply<1>(shrink, in.operands(), in.dtype());
+    // Runtimes shrink integers as floats.
+    const auto is_inexact = [shrink, range = range_of(in.dtype())](double x) {
+      const double y = shrink(x);
+      return std::max(std::abs(x), std::abs(y)) > 0x1p24 || y != std::trunc(y) || y < static_cast<double>(range.low) ||
+             y > static_cast<double>(range.high);
+    };
+    if (kernels::any_true(kernels::map<double>({in[0]}, DType::boolean, is_inexact))) {
+      return decline("the rounding of shrunk integers is not specified");
+    }
+    return kernels::map<double>({in[0]}, in.dtype(), shrink);
   }
 };
 

@@ -28,7 +28,9 @@ struct Transpose {
     return in.types().tensor(in[0].dtype(), dims);
   }
 
-  Evaluated evaluate(const Evaluation& in) const { return in[0].transposed(*order(in[0].rank())); }
+  Evaluated evaluate(const Evaluation& in) const {
+    return perm ? in[0].transposed(*perm) : in[0].transposed(*order(in[0].rank()));
+  }
 };
 
 /// Broadcasts its operand against a shape.
