@@ -26,7 +26,7 @@ std::string array(const Items& items, Show show) {
 
 // The least processor time of several runs, each on a module that has just been read into a context of its own.
 template <class Action>
-std::string least_seconds(const std::string& text, Action action) {
+std::string least_seconds(const std::string& text, const Action& action) {
   double least = INFINITY;
   for (int run = 0, start = static_cast<int>(std::clock()); run < 3 || std::clock() - start < CLOCKS_PER_SEC / 2;
        ++run) {

@@ -176,7 +176,7 @@ TEST_CASE("an export shares what DLPack can describe, and copies the rest") {
   const pl::Tensor tail = packed.sliced(0, 2, 3);
   CHECK(pl::dlpack_view<DLTensor>(tail)->data == &bytes[1]);
 
-  const pl::Tensor deferred = pl::Tensor::defer(DType::f32, {3, 2}, [=] { return matrix; });
+  const pl::Tensor deferred = pl::Tensor::defer(DType::f32, {3, 2}, [=] { return matrix.dense(); });
   for (const pl::Tensor& tensor : {deferred, packed.sliced(0, 1, 3), pl::Tensor::borrow(DType::f32, {1}, &bytes[1])}) {
     CHECK_FALSE(pl::dlpack_view<DLTensor>(tensor));
     auto* const exported = *pl::to_dlpack<DLManagedTensorVersioned>(tensor);

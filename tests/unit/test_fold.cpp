@@ -94,7 +94,7 @@ TEST_CASE("the module grows by at most 5% plus 1 KiB, with dying constants credi
   CHECK(p.counts() == Counts{{"Expand", 7}, {"Transpose", 1}});
   CHECK(report.bytes_after <= report.bytes_before * 105 / 100 + 1024);
   CHECK(mentions(report.refusals.back().reason, "growth budget"));
-  p.run(pl::fold.with(pl::FoldOptions::everything()));
+  p.run(pl::Fold::with(pl::FoldOptions::everything()));
   CHECK(p.counts().empty());
 }
 
@@ -145,25 +145,25 @@ TEST_CASE("the options of the fold policy") {
   pl::FoldOptions options;
   SUBCASE("the work budget") {
     p.b.finish({p.b.call(ox::Exp{}, {weight})});
-    CHECK(only_refusal(p.run(pl::fold.with({.work_per_byte = 0, .work_steps = 1199}))) ==
+    CHECK(only_refusal(p.run(pl::Fold::with({.work_per_byte = 0, .work_steps = 1199}))) ==
           "Exp: the work budget does not cover it");
     options = {.work_per_byte = 0, .work_steps = 1200};
   }
   SUBCASE("F12: the input limit, and the operators exempt from it") {
     p.b.finish({p.b.call(ox::Neg{}, {p.b.call(ox::Transpose{}, {weight})})});
-    CHECK(only_refusal(p.run(pl::fold.with({.max_input_elements = 512}))) == "Neg: an input is over the limit");
+    CHECK(only_refusal(p.run(pl::Fold::with({.max_input_elements = 512}))) == "Neg: an input is over the limit");
     options = {.max_input_elements = 512, .always_fold = {"Neg"}};
   }
   SUBCASE("F12: an exempt operator must be the only reader") {
     p.b.finish({p.b.call(ox::Transpose{}, {weight}), weight});
-    CHECK(only_refusal(p.run(pl::fold.with({.growth_bytes = 9999, .max_input_elements = 512}))) ==
+    CHECK(only_refusal(p.run(pl::Fold::with({.growth_bytes = 9999, .max_input_elements = 512}))) ==
           "Transpose: an input is over the limit");
     options = {
         .growth_bytes = 9999, .max_input_elements = 512, .should_fold = [](auto&&...) { return pl::Verdict::yes; }};
   }
   SUBCASE("F13: the output limit, unless as much dies") {
     p.b.finish({p.b.call(ox::Tile{}, {p.b.call(ox::Neg{}, {weight}), p.ints({1, 2})})});
-    CHECK(only_refusal(p.run(pl::fold.with({.growth_bytes = 9999, .max_output_elements = 100}))) ==
+    CHECK(only_refusal(p.run(pl::Fold::with({.growth_bytes = 9999, .max_output_elements = 100}))) ==
           "Tile: the result is over the limit");
     options = {.growth_bytes = 9999, .max_output_elements = 1200};
   }
@@ -178,16 +178,16 @@ TEST_CASE("the options of the fold policy") {
     const auto not_add = [](const pl::Module& module, NodeId id) {
       return pl::as_call<ox::Add>(module, id) ? pl::Verdict::no : pl::Verdict::by_default;
     };
-    CHECK(only_refusal(p.run(pl::fold.with({.should_fold = not_add}))) == "Add: should_fold said no");
+    CHECK(only_refusal(p.run(pl::Fold::with({.should_fold = not_add}))) == "Add: should_fold said no");
   }
   SUBCASE("F3: only in dataflow blocks") {
     p.b.set_dataflow(true);
     const NodeId inside = p.b.call(ox::Neg{}, {weight});
     p.b.set_dataflow(false);
     p.b.finish({p.b.call(ox::Exp{}, {inside})});
-    CHECK(only_refusal(p.run(pl::fold.with({.dataflow_only = true}))) == "Exp: it is outside a dataflow block");
+    CHECK(only_refusal(p.run(pl::Fold::with({.dataflow_only = true}))) == "Exp: it is outside a dataflow block");
   }
-  p.run(pl::fold.with(options));
+  p.run(pl::Fold::with(options));
   CHECK(p.counts().empty());
 }
 

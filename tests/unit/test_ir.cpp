@@ -71,7 +71,7 @@ TEST_CASE("R1-R9: the IR holds every kind of function, node and type, and infers
   const std::string text = to_string(p.module);
   for (const char* part :
        {"public impure fn @main(%x: f32[n,4], %flag: Prim(bool), %s: Shape[?,?] as s", "num_input(1)",
-        "f16[*] shaped s on(\"cuda\",1,\"global\") over([2],[0,1],[0])", "  dataflow {\n",
+        R"(f16[*] shaped s on("cuda",1,"global") over([2],[0,1],[0]))", "  dataflow {\n",
         "%cast = match_cast(%flat, f32[k])", "shape(2*n)", "kernel @square", "impure extern @log"}) {
     CHECK_MESSAGE(mentions(text, part), part, " is not in\n", text);
   }

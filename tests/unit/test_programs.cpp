@@ -42,7 +42,7 @@ class Trial {
           pl::verify(module);
         });
         if (const std::string got = problem.empty() ? behaviour(module) : expected; got != expected)
-          problem = got + "\ninstead of\n" + expected;
+          problem = pl::str(got, "\ninstead of\n", expected);
         if (!problem.empty())
           return pl::str("step ", step, ": ", problem, "\nbefore:\n", to_string(before), "\nafter:\n",
                          to_string(module));

@@ -9,9 +9,9 @@ using pl::Dim;
 
 namespace {
 
-constexpr std::array<std::int64_t, 7> sizes{0, 1, 2, 3, 7, 12, 33};
+constexpr std::array<std::int64_t, 7> sample_sizes{0, 1, 2, 3, 7, 12, 33};
 
-// A dim beside its value at each pair of sizes for the two symbols; nothing where it has none.
+// A dim beside its value at each pair of sample_sizes for the two symbols; nothing where it has none.
 struct Sampled {
   Dim dim;
   std::vector<std::optional<std::int64_t>> values;
@@ -45,8 +45,8 @@ struct Generator {
     const auto choice = random() % 4;
     const auto literal = static_cast<std::int64_t>(random() % 12) - 3;
     Sampled made{choice == 0 ? n : choice == 1 ? m : Dim(literal), {}};
-    for (const std::int64_t x : sizes) {
-      for (const std::int64_t y : sizes) made.values.emplace_back(choice == 0 ? x : choice == 1 ? y : literal);
+    for (const std::int64_t x : sample_sizes) {
+      for (const std::int64_t y : sample_sizes) made.values.emplace_back(choice == 0 ? x : choice == 1 ? y : literal);
     }
     return made;
   }
@@ -68,7 +68,7 @@ struct Generator {
 
   Dim at(Dim dim, std::size_t sample) const {
     return substitute(dim, [&](const pl::Atom& symbol) {
-      return Dim(sizes[symbol.alone == n ? sample / sizes.size() : sample % sizes.size()]);
+      return Dim(sample_sizes[symbol.alone == n ? sample / sample_sizes.size() : sample % sample_sizes.size()]);
     });
   }
 };

@@ -95,7 +95,7 @@ TEST_CASE("an error gives the file, the line, the column and the line itself") {
                                                         {"shape(1/0)", "divides by zero"},
                                                         {"\"open", "does not end"},
                                                         {"match_cast(%x, f32[-1])", "an unknown one is written ?"},
-                                                        {"string[]{\"\\q\"}", "escape"},
+                                                        {R"(string[]{"\q"})", "escape"},
                                                         {std::string(100000, '('), "nested more than"},
                                                         {"i64[]{99999999999999999999}", "out of range"}}) {
     CHECK_MENTIONS(complaint("fn @f(%x: f32[2]) { return " + source + " }"), cause);

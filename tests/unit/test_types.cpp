@@ -162,7 +162,7 @@ TEST_CASE("T4, T5: how well one type covers another") {
            {"f32[*] on(\"cuda\")", "f32[*]", l1},
            {"f32[*] on(\"cuda\")", "f32[*] on(\"cpu\")", l0},
            {"f32[*] on(\"cuda\",0)", "f32[*] on(\"cuda\",1)", l0},
-           {"f32[*] on(\"cuda\",0,\"global\")", "f32[*] on(\"cuda\",0,\"shared\")", l0},
+           {R"(f32[*] on("cuda",0,"global"))", R"(f32[*] on("cuda",0,"shared"))", l0},
            {"(Any)", "(Any, Any)", l0},
            {"(f32[n], f32[?])", "(f32[m], f32[*])", l1},
            {"(f32[n]) -> Any", "impure (f32[n]) -> Any", l0},

@@ -227,9 +227,9 @@ Result<Tensor> reduce_integers(Reduction reduction, RowBlocks<T> blocks, DType d
       const auto square = [&](T value, std::int64_t) {
         return magnitude(value, 0) < bound ? std::min<T>(value * value, bound) : bound;
       };
-      const Tensor totals = blocks.mapped(square).combined(Reduction::sum);
+      const NewTensor totals = blocks.mapped(square).combined(Reduction::sum);
       const auto is_square = [&](T total) { return total < bound && root(total, 0) * root(total, 0) == total; };
-      if (std::ranges::all_of(totals.values<T>(), is_square)) return finished<T>(totals, root);
+      if (std::ranges::all_of(totals.template values<T>(), is_square)) return finished<T>(totals, root);
       [[fallthrough]];
     }
     default: return decline("the rounding of a root or logarithm to an integer is not defined");

@@ -38,8 +38,7 @@ struct NodeRecord {
   // One run of bytes that holds all the attributes.
   std::string_view attribute_bytes() const {
     if (attributes.empty()) return {};
-    return {attributes.front().data(),
-            to_index(attributes.back().data() - attributes.front().data()) + attributes.back().size()};
+    return {std::to_address(attributes.front().begin()), std::to_address(attributes.back().end())};
   }
 
   std::string describe() const {
