@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::array<std::int64_t, 7> sample_sizes{0, 1, 2, 3, 7, 12, 33};
 
-// A dim beside its value at each pair of sample_sizes for the two symbols; nothing where it has none.
+// A dim beside its value at each pair of sizes for the two symbols; nothing where it has none.
 struct Sampled {
   Dim dim;
   std::vector<std::optional<std::int64_t>> values;

@@ -29,9 +29,8 @@ inline bool can_unroll(const Site& site, const LoopParts& loop, std::int64_t tri
   // The rank of the condition, and of a counter that is not declared a scalar, is the runtime's choice.
   const bool hides_condition = module.use_count(loop.parameters[1]) == (passes_condition ? 1U : 0U) &&
                                (!passes_condition || module.use_count(loop.results[0]) == 1);
-  if (!hides_condition || (module.use_count(loop.parameters[0]) > 0 && !site.type(loop.parameters[0]).has_rank())) {
-    return false;
-  }
+  const bool counts_in_scalars = site.type(loop.parameters[0]).has_rank() && site.type(loop.parameters[0]).rank() == 0;
+  if (!hides_condition || (module.use_count(loop.parameters[0]) > 0 && !counts_in_scalars)) return false;
   std::int64_t calls = 0;
   bool copies = effect_of(module, loop.body) == Effect::pure;
   for_each_node(module, loop.body, [&](NodeId id) {
