@@ -9,6 +9,8 @@ import signal
 import subprocess
 import tempfile
 import time
+import timeit
+from pathlib import Path
 
 from programs import WIDTH, call_chain, large_program, to_text
 
@@ -62,9 +64,21 @@ def beside_tvm(driver, sizes, patience):
             print(f"{size:9} {name:8} {figures}", flush=True)
 
 
-def scaling(driver, sizes):
+def command_seconds(command, functions):
+    """The least time of pleat-opt from one .pleat file to another."""
+    with tempfile.TemporaryDirectory() as folder:
+        source = Path(folder) / "in.pleat"
+        source.write_text(to_text(functions))
+        arguments = [command, source, "-o", source.with_stem("out")]
+        return min(
+            timeit.repeat(lambda: subprocess.run(arguments, check=True, capture_output=True), number=1, repeat=3)
+        )
+
+
+def scaling(driver, command, sizes):
     for deep in (True, False):
-        times = [pleat_seconds(driver, call_chain(size, deep)) for size in sizes]
+        chains = (call_chain(size, deep) for size in sizes)
+        times = [pleat_seconds(driver, chain) | {"pleat-opt": command_seconds(command, chain)} for chain in chains]
         for size, small, large in zip(sizes, times, times[1:], strict=False):
             ratios = ", ".join(f"{name} {large[name] / small[name]:.1f}" for name in small)
             print(f"{'deep' if deep else 'wide'}, {size} functions to the next size: {ratios}", flush=True)
@@ -74,10 +88,11 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("benchmark", choices=["tvm", "scaling"])
     parser.add_argument("--driver", default="build/pass-benchmark")
+    parser.add_argument("--command", default="build/pleat-opt")
     parser.add_argument("--sizes", type=int, nargs="+", default=[1_000, 10_000, 100_000])
     parser.add_argument("--patience", type=int, default=15, help="seconds after which a pass of TVM is stopped")
     options = parser.parse_args()
     if options.benchmark == "tvm":
         beside_tvm(options.driver, options.sizes, options.patience)
     else:
-        scaling(options.driver, options.sizes)
+        scaling(options.driver, options.command, options.sizes)

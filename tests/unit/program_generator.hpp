@@ -1,8 +1,12 @@
 // Seeded, well-formed programs in the text format. Each runs to its end on any arguments that fit `main`.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <map>
+#include <optional>
 #include <random>
+#include <vector>
 
 #include "pleat/support/strings.hpp"
 

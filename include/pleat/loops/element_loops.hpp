@@ -93,6 +93,18 @@ kernels::ElementLoop loop_of_primitive(Primitive primitive, DType dtype) {
   }
 }
 
+// `a * b + c` in one pass, rounded twice like the two passes. The loop reads `one` at run time, so a compiler that
+// contracts can fuse only the product with it.
+struct MultiplyAdd {
+  float one = 1;
+  float operator()(float a, float b, float c) const { return a * b * one + c; }
+};
+
+template <class Delay>
+kernels::ElementLoop loop_of_multiply_add() {
+  return kernels::loop_of<float, float, float>(lasting<MultiplyAdd>);
+}
+
 // Marks where a division of integers of this type has no result.
 template <class Delay>
 kernels::ElementLoop loop_of_traps(DType dtype) {

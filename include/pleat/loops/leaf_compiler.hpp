@@ -244,6 +244,10 @@ class LeafCompiler {
   }
 
   Value emit_operation(Primitive primitive, const Expr& expr) {
+    for (std::size_t k = 0; k < 2 && primitive == Primitive::add && expr.dtype() == DType::f32; ++k) {
+      if (!expr[k].is(Primitive::multiply)) continue;
+      return run(loop_of_multiply_add<Delay>(), {emit(expr[k][0]), emit(expr[k][1]), emit(expr[1 - k])}, DType::f32);
+    }
     const Value first = emit(expr[0]);
     if (expr.operands().size() == 1) return apply(primitive, {first});
     const bool is_lazy = primitive == Primitive::logical_and || primitive == Primitive::logical_or;

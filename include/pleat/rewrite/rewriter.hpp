@@ -30,6 +30,7 @@ class Rewriter : public Builder {
  public:
   /// A rewriter of `module`. `listener`, if any, must outlive it.
   explicit Rewriter(Module& module, Listener* listener = nullptr) : Builder(module), listener_(listener) {
+    states_.reserve(module.node_limit());
     for_each_node(module, [&](NodeId id) {
       charge(id);
       note_mention(id);
@@ -141,10 +142,13 @@ class Rewriter : public Builder {
     owner ? trust(std::get<Lambda>(edited().edit(owner).kind)) : trust(edit_function(function()));
   }
   /// The `Global` nodes that name a function.
-  const std::vector<NodeId>& mentions(FunctionId id) {
-    std::erase_if(mentions_[id],
-                  [&](NodeId node) { return !module().is_alive(node) || module()[node].as<Global>()->function != id; });
-    return mentions_[id];
+  const SmallVector<NodeId, 2>& mentions(FunctionId id) {
+    SmallVector<NodeId, 2>& all = mentions_[id];
+    const auto is_stale = [&](NodeId node) {
+      return !module().is_alive(node) || module()[node].as<Global>()->function != id;
+    };
+    all.erase(std::ranges::remove_if(all, is_stale).begin(), all.end());
+    return all;
   }
   /// Erases functions that no other function mentions.
   void erase_functions(Span<FunctionId> ids) {
@@ -384,7 +388,7 @@ class Rewriter : public Builder {
   Worklist worklist_;
   SideTable<NodeId, State> states_;
   std::vector<NodeId> orphans_;
-  SideTable<FunctionId, std::vector<NodeId>> mentions_;
+  SideTable<FunctionId, SmallVector<NodeId, 2>> mentions_;
   std::optional<std::vector<FunctionId>> scope_;
   std::uint8_t reach_ = 1;
   std::uint32_t first_new_ = 0;

@@ -79,7 +79,7 @@ void specialize(Rewriter& rewriter, Span<FunctionId> functions, Change change) {
     rewriter.edit_function(generics.back().second).is_public = false;
   }
   for (const auto& [original, generic] : generics) {
-    for (const NodeId mention : std::vector(rewriter.mentions(original))) rewriter.restate(mention, Global{generic});
+    for (const NodeId mention : to<NodeIds>(rewriter.mentions(original))) rewriter.restate(mention, Global{generic});
   }
   rewriter.drain();
   const auto arity = [&](FunctionId id) { return module.parameters(module[id].body).size(); };
@@ -104,7 +104,7 @@ void specialize(Rewriter& rewriter, Span<FunctionId> functions, Change change) {
              });
     };
     bool is_needed = false;
-    for (const NodeId mention : std::vector(rewriter.mentions(pair.second))) {
+    for (const NodeId mention : to<NodeIds>(rewriter.mentions(pair.second))) {
       if (module[module.region_of(mention)].function == pair.second) continue;
       fits(mention) ? rewriter.restate(mention, Global{pair.first}) : void(is_needed = true);
     }

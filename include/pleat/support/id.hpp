@@ -1,6 +1,7 @@
 // Typed 32-bit ids and the tables that they index.
 #pragma once
 
+#include <algorithm>
 #include <compare>
 #include <cstddef>
 #include <cstdint>
@@ -59,6 +60,9 @@ class SideTable {
     if (key.index >= entries_.size()) entries_.resize(std::size_t{key.index} * 3 / 2 + 16);
     return entries_[key.index].value;
   }
+  /// Makes room for the ids below `count`.
+  void reserve(std::size_t count) { entries_.resize(std::max(count, entries_.size())); }
+
   /// A copy of the entry.
   T get(Key key) const { return key.index < entries_.size() ? entries_[key.index].value : T{}; }
 
