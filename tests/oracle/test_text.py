@@ -130,3 +130,9 @@ def test_graphviz_draws_names_as_they_are(tmp_path):
     boxes = [[text.text for text in node.findall("{*}text")] for node in picture.findall(".//{*}g[@class='node']")]
     shown = [name.replace("\\", "\\\\").replace('"', '\\"') for name in names]
     assert sorted(boxes) == sorted([title, "f32[n]"] for title in [*shown, "Sum", "return"])
+
+
+def test_an_unread_output_keeps_its_name(tmp_path):
+    model = onnx.parser.parse_model("""<ir_version: 10, opset_import: ["": 18]>
+        g (float[4] x, int64[1] k) => (float[?] y) { y, places = TopK(x, k) }""")
+    assert through_text(model, tmp_path).graph.node[0].output == ["y", "places"]

@@ -127,8 +127,9 @@ class RecordMaker {
         make_weight(constant->record, constant->value);
       } else if (!notes_at(node.origin).empty()) {
         Message record = fields_of(node.origin, wire::Kind::node);
-        for (const char output : find(node.origin, "outputs").value_or(""))
-          record.add_text(wire::node::output, output == '_' ? "" : "unread");
+        for (const Note& note : notes_at(node.origin)) {
+          if (note.key == "output") record.add_text(wire::node::output, note.value);
+        }
         keep(node.origin, wire::Kind::node, record.bytes());
       }
       for (const RegionId inner : regions_in(node.kind)) make_region(inner);

@@ -96,9 +96,9 @@ class RecordDescriber {
     if (!record) return;
     List notes = notes_of(wire::Kind::node, *record);
     const Names outputs = node.provenance != Provenance::created ? NodeRecord(*record).outputs : Names();
-    if (std::ranges::count(outputs, "") > 0) {
-      notes.push_back({"outputs", joined(outputs, "", [](std::string_view name) { return name.empty() ? '_' : 'x'; })});
-    }
+    // An output that nothing reads has no node to hold its name.
+    for (const std::string_view name : outputs.size() > 1 ? outputs : Names())
+      notes.push_back({"output", std::string(name)});
     if (node.provenance == Provenance::created)
       std::erase_if(notes, [](const Note& note) { return note.key == "raw"; });
     node.origin = store(std::move(notes));
