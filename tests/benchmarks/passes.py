@@ -29,9 +29,9 @@ def least_seconds(action, patience):
         resource.setrlimit(resource.RLIMIT_CPU, (patience, patience))
         times = []
         while sum(times) < 1:
-            start = time.process_time()
+            start = time.thread_time()  # under a limit, the clock of the whole process is coarse
             action()
-            times.append(time.process_time() - start)
+            times.append(time.thread_time() - start)
         pipe.send(min(times))
 
     receiver, sender = multiprocessing.Pipe()
@@ -59,7 +59,7 @@ def beside_tvm(driver, sizes, patience):
         ours, module = pleat_seconds(driver, functions), to_relax(functions)
         for name, action in passes.items():
             measured = least_seconds(functools.partial(action, module), patience)
-            theirs, bound = (measured, " ") if measured else (patience, ">")
+            theirs, bound = (measured, " ") if measured is not None else (patience, ">")
             figures = f"{ours[name] * 1e3:10.3f} {bound}{theirs * 1e3:9.1f} {bound}{theirs / ours[name]:6.1f}"
             print(f"{size:9} {name:8} {figures}", flush=True)
 
@@ -71,7 +71,7 @@ def command_seconds(command, functions):
         source.write_text(to_text(functions))
         arguments = [command, source, "-o", source.with_stem("out")]
         return min(
-            timeit.repeat(lambda: subprocess.run(arguments, check=True, capture_output=True), number=1, repeat=3)
+            timeit.repeat(lambda: subprocess.run(arguments, check=True, capture_output=True), number=1, repeat=7)
         )
 
 
@@ -90,7 +90,7 @@ if __name__ == "__main__":
     parser.add_argument("--driver", default="build/pass-benchmark")
     parser.add_argument("--command", default="build/pleat-opt")
     parser.add_argument("--sizes", type=int, nargs="+", default=[1_000, 10_000, 100_000])
-    parser.add_argument("--patience", type=int, default=15, help="seconds after which a pass of TVM is stopped")
+    parser.add_argument("--patience", type=int, default=10, help="seconds after which a pass of TVM is stopped")
     options = parser.parse_args()
     if options.benchmark == "tvm":
         beside_tvm(options.driver, options.sizes, options.patience)
