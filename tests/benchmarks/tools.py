@@ -71,7 +71,7 @@ PEERS: dict[str, Callable[[], Step]] = {
     "onnxsim": load_onnxsim,
     "onnxoptimizer": load_onnxoptimizer,
     "ort": load_ort,
-    "copy": lambda: shutil.copyfile,  # the floor for time, and a check of the judge itself
+    "copy": lambda: shutil.copyfile,  # the floor for time, and a check of the measuring itself
 }
 
 
