@@ -34,6 +34,7 @@ inline Module load_any(Context& context, const std::filesystem::path& path) {
 inline Saved save_any(const Module& module, const std::filesystem::path& path, const SaveOptions& options = {}) {
   if (format_of(path) == FileFormat::onnx) return save(module, path, options);
   return detail::naming_errors(str("cannot write ", escaped(path.string())), [&] {
+    detail::protect_source(module, path);
     Saved saved;
     detail::OutputFile file(path);
     file.write([&](detail::OutputFile::Sink sink) {

@@ -81,34 +81,47 @@ inline bool has_content(const std::filesystem::path& path, const Message& conten
   return same;
 }
 
+// Raises an error if `path` holds weights of the model that `module` was read from.
+inline void protect_source(const Module& module, const std::filesystem::path& path) {
+  const Source* source = Source::of(module);
+  if (source != nullptr && source->has_data_at(path)) fail("it is a data file of the input model");
+}
+
 inline Saved write_files(const Module& module, const std::filesystem::path& path, const SaveOptions& options) {
   namespace fs = std::filesystem;
+  protect_source(module, path);
   const auto data_name = [&](int number) {
     return str(path.filename().string(), number > 0 ? str(".", number) : "", ".data");
   };
-  const bool had_data = Source::of(module)->has_external_data();
-  Placement placement = had_data ? Placement::as_read : Placement::embedded;
+  const Source& source = *Source::of(module);
+  Placement placement = source.has_external_data() && !is_stream(path) ? Placement::as_read : Placement::embedded;
   EncodedModel encoded = encode(module, options, placement, data_name(0));
-  if (encoded.model.size() > options.max_model_bytes)
+  if (encoded.model.size() > options.max_model_bytes) {
+    if (is_stream(path)) fail("the model needs a data file, which cannot lie beside a device or a pipe");
     encoded = encode(module, options, placement = Placement::external, data_name(0));
+  }
   if (encoded.model.size() > INT32_MAX) fail("even without its weights, the model is larger than protobuf's 2 GiB");
 
   // Any model may be reading an existing data file, so one is used only if it already has the right bytes.
   fs::path data_path;
+  bool has_data = false;
   for (int number = 0; encoded.tensors.uses_data_file() && data_path.empty(); ++number) {
     const fs::path candidate = path.parent_path() / data_name(number);
-    if (fs::exists(fs::symlink_status(candidate)) &&
-        (fs::is_symlink(candidate) || !has_content(candidate, encoded.tensors.data())))
+    has_data = fs::exists(fs::symlink_status(candidate));
+    if (source.misses(data_name(number)) ||
+        (has_data && (fs::is_symlink(candidate) || !has_content(candidate, encoded.tensors.data()))))
       continue;
     data_path = candidate;
     if (number > 0) encoded = encode(module, options, placement, data_name(number));
   }
+  // The model comes last, so that whichever one has the name finds its own data.
   OutputFile model(path);
   model.write(encoded.model);
-  if (!data_path.empty() && !fs::exists(data_path)) {
+  if (!data_path.empty() && !has_data) {
     OutputFile data(data_path);
     data.write(encoded.tensors.data());
-    data.commit();
+    // Another writer was quicker.
+    if (!data.commit_as_new()) return write_files(module, path, options);
   }
   model.commit();
   return {encoded.size(), data_path, encoded.copies};

@@ -52,6 +52,13 @@ class Source : public SourceFile {
   // False if its records were made from notes.
   bool is_file() const { return describer_ != nullptr; }
   bool has_external_data() const { return !files_.empty(); }
+  // True if the model names this data file, and it could not be read.
+  bool misses(std::string_view location) const { return files_.contains(location) && !files_.at(location); }
+  bool has_data_at(const std::filesystem::path& path) const {
+    std::error_code ignored;
+    const auto is_at = [&](const std::filesystem::path& other) { return equivalent(path, other, ignored); };
+    return std::ranges::any_of(data_paths_, is_at) && !is_at(path_);
+  }
   std::int64_t total_bytes() const {
     std::int64_t total = std::ssize(model_.bytes);
     for (const auto& entry : opened_) total += std::ssize(entry.second);
@@ -108,7 +115,7 @@ class Source : public SourceFile {
 
   // A model must not be able to copy other files into its output. Links are followed, and may lead to where the
   // model's own link leads, as they do in the Hugging Face cache.
-  Result<SharedBytes> map_data_file(std::string_view location) const {
+  Result<SharedBytes> map_data_file(std::string_view location) {
     namespace fs = std::filesystem;
     if (path_.empty()) return decline("the model was not read from a file");
     const fs::path relative(location);
@@ -123,6 +130,7 @@ class Source : public SourceFile {
     if (error) return decline(error.message());
     const auto is_inside = [&](const fs::path& root) { return std::ranges::mismatch(root, target).in1 == root.end(); };
     if (!is_inside(folder) && !is_inside(fs::canonical(path_).parent_path())) refuse();
+    data_paths_.push_back(target);
     return map_file(target);
   }
 
@@ -130,6 +138,7 @@ class Source : public SourceFile {
   std::filesystem::path path_;
   void (*describer_)(Module&);
   std::map<std::string_view, Result<SharedBytes>> files_;
+  std::vector<std::filesystem::path> data_paths_;
   HashMap<const void*, std::string_view> opened_;
 };
 
