@@ -74,8 +74,13 @@ class Evaluation {
   [[gnu::noinline]] Ints shape(std::size_t i = 0) const {
     Ints sizes;
     const Span<Dim> dims = type(i).dims();
-    if (!std::ranges::all_of(dims, [](Dim dim) { return dim.literal().has_value(); })) return sizes;
-    std::ranges::transform(dims, sizes.extend(dims.size()), &Dim::offset);
+    std::int64_t* next = sizes.extend(dims.size());
+    bool is_static = true;
+    for (const Dim& dim : dims) {
+      is_static = is_static && dim.literal();
+      *next++ = dim.offset();
+    }
+    if (!is_static) sizes.clear();
     return sizes;
   }
 

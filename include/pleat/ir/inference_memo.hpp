@@ -11,89 +11,102 @@ struct OperatorDefinition;
 /// A small table of the calls that `infer` has accepted. It must be used with one `TypeTable` only.
 class InferenceMemo {
  public:
-  /// All that inference sees of a call on tensors, unless it asks for a constant.
-  class Call {
-   public:
-    /// A call that refers to `attributes`.
-    Call(const OperatorDefinition& op, int version, const Attributes& attributes, Span<Tensor> operands,
-         std::size_t result_count)
-        : attributes_(attributes) {
-      // Locals, because a store to a word may alias a member.
-      std::size_t size = 0;
-      std::uint64_t hash = hash_value(attributes);
-      const auto add = [&](std::int64_t word) {
-        if (size < words_.size()) words_[size++] = word;
-        hash = hash * 33 + static_cast<std::uint64_t>(word);
-      };
-      add(reinterpret_cast<std::intptr_t>(&op));
-      add(to_signed(result_count << 32U) + version);
-      for (const Tensor& operand : operands) operand ? add_type(operand, add) : add(-1);
-      size_ = size;
-      hash_ = hash;
-    }
-
-   private:
-    friend class InferenceMemo;
-
-    template <class Add>
-    static void add_type(const Tensor& operand, const Add& add) {
-      add(to_signed(operand.rank()) * 256 + static_cast<std::int64_t>(operand.dtype()));
-      for (const std::int64_t length : operand.shape()) add(length);
-      if (!is_trackable(operand.dtype(), operand.count())) return;
-      const Tensor copy = operand.is_dense() ? Tensor() : operand.dense();
-      const std::byte* const first = (copy ? copy : operand).address();
-      const std::size_t bytes = to_index(operand.count()) * element_size(operand.dtype());
-      for (std::size_t at = 0; at < bytes; at += sizeof(std::int64_t)) {
-        std::int64_t word = 0;
-        bytes - at >= sizeof(word) ? std::memcpy(&word, first + at, sizeof(word))
-                                   : std::memcpy(&word, first + at, bytes - at);
-        add(word);
-      }
-    }
-
-    bool is_whole() const { return size_ < words_.size(); }
-    std::size_t slot() const { return hash_ * 0x9e3779b97f4a7c15U >> (64 - slot_bits); }
-
-    const Attributes& attributes_;
-    std::uint64_t hash_;
-    std::size_t size_ = 0;
-    std::array<std::int64_t, 96> words_;
+  /// A call on readable tensors. Unless inference asks for a constant, it sees only their types.
+  struct Call {
+    const OperatorDefinition& op;
+    int version;
+    const Attributes& attributes;
+    Span<Tensor> operands;
+    std::size_t result_count;
   };
 
   /// The type of `call`, or null if it is not remembered.
-  const Type* find(const Call& call) const {
+  const Type* find(const Call& call) {
     if (entries_.empty()) return nullptr;
-    const Entry& entry = entries_[call.slot()];
-    if (entry.words.size() != call.size_) return nullptr;
-    std::int64_t difference = 0;
-    for (std::size_t i = 0; i < call.size_; ++i) difference |= entry.words[i] ^ call.words_[i];
-    return difference == 0 && entry.attributes == call.attributes_ ? &entry.type : nullptr;
+    // Trying the operator's last call first saves the hashing.
+    std::uint8_t& slot = last_slots_[slot_of(reinterpret_cast<std::uintptr_t>(&call.op))];
+    for (bool is_hashed = false; !matches(entries_[slot], call); is_hashed = true) {
+      if (is_hashed) return nullptr;
+      slot = slot_of(call);
+    }
+    return &entries_[slot].type;
   }
 
   /// Remembers the type of `call`, in place of some other.
   void remember(const Call& call, Type type) {
-    if (!call.is_whole()) return;
-    for (const Attribute& item : call.attributes_.items()) {
+    if (call.operands.size() > most_operands) return;
+    for (const Attribute& item : call.attributes.items()) {
       // A tensor would keep its file mapped.
       if (std::holds_alternative<Tensor>(item.value)) return;
     }
-    entries_.resize(std::size_t{1} << slot_bits);
-    Entry& entry = entries_[call.slot()];
-    entry.words.assign(call.words_.data(), call.words_.data() + call.size_);
-    entry.attributes = call.attributes_;
+    if (entries_.empty()) entries_.resize(slot_count);
+    Entry& entry = entries_[slot_of(call)];
+    entry.words.clear();
+    for_each_word(call, [&](std::int64_t word) {
+      entry.words.push_back(word);
+      return true;
+    });
+    entry.attributes = call.attributes;
     entry.type = type;
   }
 
  private:
-  static constexpr int slot_bits = 8;
+  static constexpr std::size_t slot_count = 256;
+  static constexpr std::size_t most_operands = 32;
 
   struct Entry {
-    Ints words;
+    Ints words{0};
     Attributes attributes;
     Type type;
   };
 
+  // Hands out the words that spell all of a call but its attributes, until `take` returns false. Earlier words settle
+  // how many follow, so one spelling is never the start of another.
+  template <class Take>
+  static bool for_each_word(const Call& call, Take take) {
+    if (!take(reinterpret_cast<std::intptr_t>(&call.op)) || !take(to_signed(call.operands.size()))) return false;
+    if (!take(to_signed(call.result_count << 32U) + call.version)) return false;
+    for (const Tensor& operand : call.operands) {
+      if (!take(operand ? to_signed(operand.rank()) * 256 + static_cast<std::int64_t>(operand.dtype()) : -1)) {
+        return false;
+      }
+      if (!operand) continue;
+      for (const std::int64_t length : operand.shape()) {
+        if (!take(length)) return false;
+      }
+      if (!is_trackable(operand.dtype(), operand.count())) continue;
+      const Tensor copy = operand.is_dense() ? Tensor() : operand.dense();
+      const std::byte* next = (copy ? copy : operand).address();
+      const std::byte* const end = next + to_index(operand.count()) * element_size(operand.dtype());
+      for (; end - next >= 8; next += 8) {
+        if (!take(simd::load<std::int64_t>(next))) return false;
+      }
+      for (; next != end; ++next) {
+        if (!take(std::to_integer<std::int64_t>(*next))) return false;
+      }
+    }
+    return true;
+  }
+
+  static bool matches(const Entry& entry, const Call& call) {
+    const auto is_next = [next = entry.words.data()](std::int64_t word) mutable { return word == *next++; };
+    return for_each_word(call, is_next) && entry.attributes == call.attributes;
+  }
+
+  static std::uint8_t slot_of(std::uint64_t hash) { return static_cast<std::uint8_t>(hash * 0x9e3779b97f4a7c15U >> 56); }
+
+  [[gnu::noinline]] static std::uint8_t slot_of(const Call& call) {
+    std::uint64_t hash = hash_value(call.attributes);
+    for_each_word(call, [&](std::int64_t word) {
+      hash = hash * 33 + static_cast<std::uint64_t>(word);
+      return true;
+    });
+    return slot_of(hash);
+  }
+
   SmallVector<Entry, 1> entries_;
+  // By the hash of an operator's address.
+  std::array<std::uint8_t, slot_count> last_slots_{};
 };
 
 }  // namespace pleat

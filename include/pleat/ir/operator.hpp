@@ -150,6 +150,17 @@ inline Result<Type> checked_type(const OperatorDefinition& op, const Attributes&
   return type;
 }
 
+[[gnu::noinline]] inline Result<Type> infer_anew(const InferenceMemo::Call& call, TypeTable& types, InferenceMemo* memo) {
+  SmallVector<Operand> facts;
+  for (const Tensor& operand : call.operands) {
+    facts.push_back({operand ? types.of(operand) : Type(), operand, static_cast<bool>(operand)});
+  }
+  Inference inference(types, call.version, {facts, call.result_count});
+  Result<Type> type = checked_type(call.op, call.attributes, inference);
+  if (type && memo != nullptr && !inference.read_constants()) memo->remember(call, *type);
+  return type;
+}
+
 inline Evaluated run_kernel(const OperatorDefinition& op, const Attributes& attributes, const Evaluation& in) {
   Evaluated results = op.evaluate(attributes, in);
   if (results && results->size() < in.result_count()) results = decline("the kernel lacks one of the results");
@@ -169,19 +180,16 @@ inline Evaluated run_evaluate(const OperatorDefinition& op, int version, const A
     if (operand && !operand.is_readable()) return decline("an operand's data is not available");
   }
   const detail::DefaultFloatEnvironment environment(op.signature.moves == 0);
-  const InferenceMemo::Call call(op, version, attributes, operands, result_count);
+  const InferenceMemo::Call call{op, version, attributes, operands, result_count};
+  Type type;
   if (const Type* known = memo != nullptr ? memo->find(call) : nullptr) {
-    return detail::run_kernel(op, attributes, {types, version, operands, *known, result_count, memo, doubts});
+    type = *known;
+  } else if (const Result<Type> inferred = detail::infer_anew(call, types, memo)) {
+    type = *inferred;
+  } else {
+    return inferred.failure();
   }
-  SmallVector<Operand> facts;
-  for (const Tensor& operand : operands) {
-    facts.push_back({operand ? types.of(operand) : Type(), operand, static_cast<bool>(operand)});
-  }
-  Inference inference(types, version, {facts, result_count});
-  const Result<Type> type = detail::checked_type(op, attributes, inference);
-  if (!type) return type.failure();
-  if (memo != nullptr && !inference.read_constants()) memo->remember(call, *type);
-  return detail::run_kernel(op, attributes, {types, version, operands, *type, result_count, memo, doubts});
+  return detail::run_kernel(op, attributes, {types, version, operands, type, result_count, memo, doubts});
 }
 
 }  // namespace pleat

@@ -285,8 +285,8 @@ inline const TypeKind& Type::cases() const {
 
 template <class Kind>
 const Kind* Type::as() const {
-  if (!std::is_same_v<Kind, AnyType> && is_any()) return nullptr;
-  return std::get_if<Kind>(&cases());
+  if constexpr (std::is_same_v<Kind, AnyType>) return std::get_if<Kind>(&cases());
+  return is_any() ? nullptr : std::get_if<Kind>(&interned_->kind);
 }
 
 inline DType Type::dtype() const {

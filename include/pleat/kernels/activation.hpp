@@ -56,20 +56,20 @@ struct Celu {
 };
 
 /// `1 / (1 + exp(-x))`.
-struct Sigmoid : OnEigen<Sigmoid> {
+struct Sigmoid : Estimated<Sigmoid> {
   auto operator()(std::floating_point auto x) const {
     const auto small = std::exp(-std::abs(x));
     return (x < 0 ? small : 1) / (1 + small);
   }
-  static auto vectorized(const auto& x) { return (1 + (-x).exp()).inverse(); }
+  [[gnu::always_inline]] static float estimate(float x) { return 1 / (1 + series_exp(-x)); }
   static bool trusted(float x) { return Exp::trusted(x); }
 };
 
 /// `x * sigmoid(alpha * x)`.
-struct Swish : OnEigen<Swish> {
+struct Swish : Estimated<Swish> {
   float alpha;
   auto operator()(std::floating_point auto x) const { return x * Sigmoid{}(alpha * x); }
-  auto vectorized(const auto& x) const { return x / (1 + (-alpha * x).exp()); }
+  [[gnu::always_inline]] float estimate(float x) const { return x / (1 + series_exp(-alpha * x)); }
   bool trusted(float x) const { return Exp::trusted(alpha * x); }
 };
 
@@ -111,7 +111,7 @@ struct Shrink {
 };
 
 /// `x` times the standard normal distribution function at `x`.
-struct Gelu : OnEigen<Gelu> {
+struct Gelu : Estimated<Gelu> {
   template <std::floating_point T>
   T operator()(T x) const {
     return x / 2 * std::erfc(-x / std::numbers::sqrt2_v<T>);
@@ -122,17 +122,17 @@ struct Gelu : OnEigen<Gelu> {
 };
 
 /// The approximation of `Gelu` by a hyperbolic tangent, written as the sigmoid that it equals.
-struct TanhGelu : OnEigen<TanhGelu> {
+struct TanhGelu : Estimated<TanhGelu> {
   template <std::floating_point T>
   T operator()(T x) const {
-    return x * Sigmoid{}(argument<T>(x));
+    return x * Sigmoid{}(argument(x));
   }
-  static auto vectorized(const auto& x) { return x / (1 + (-argument<float>(x)).exp()); }
+  [[gnu::always_inline]] static float estimate(float x) { return x / (1 + series_exp(-argument(x))); }
   static bool trusted(float x) { return std::abs(x) <= 9; }
 
  private:
   template <class T>
-  static auto argument(const auto& x) {
+  static T argument(T x) {
     constexpr auto scale = static_cast<T>(2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi);
     return scale * (x + static_cast<T>(0.044715) * x * x * x);
   }

@@ -27,7 +27,7 @@ ElementLoop loop_for(const Function& function, DType from, [[maybe_unused]] DTyp
   if constexpr (requires { Function::is_modular; }) {
     if (from == DType::i32 && to == DType::i32) return loop_in<std::int32_t>(function, operands);
   }
-  switch (carrier_of(from)) {
+  switch (from == DType::f32 ? from : carrier_of(from)) {
     case DType::f32: return loop_in<float>(function, operands);
     case DType::f64: return loop_in<double>(function, operands);
     case DType::u64: return loop_in<std::uint64_t>(function, operands);
@@ -68,7 +68,9 @@ inline bool any_true(const Tensor& flags) {
 /// True if `predicate` holds anywhere, applied as by `apply`.
 template <std::size_t Count, class Predicate>
 bool holds_anywhere(const Predicate& predicate, Span<Tensor> operands) {
-  return any_true(kernels::apply<Count>(predicate, operands, DType::boolean));
+  const ElementLoop loop = detail::loop_for(predicate, operands[0].dtype(), DType::boolean, std::make_index_sequence<Count>{});
+  if (loop.writes != DType::boolean) fail("this test does not take ", operands[0].dtype());
+  return any_element(loop, operands);
 }
 
 }  // namespace pleat::kernels

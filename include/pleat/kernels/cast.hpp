@@ -15,7 +15,12 @@ template <class Delay = void>
 Tensor cast(const Tensor& tensor, DType dtype, CastOptions options = {}) {
   if (tensor.dtype() == dtype) return tensor;
   if (!is_castable(tensor.dtype()) || !is_castable(dtype)) fail("cannot cast ", tensor.dtype(), " to ", dtype);
-  return map_elements<Delay>({.reads = {tensor.dtype()}, .writes = tensor.dtype()}, {tensor}, dtype, options);
+  Converter<Delay> converter;
+  converter.plan(tensor.dtype(), dtype, options);
+  const auto run = [](void* out, const void* const* in, std::int64_t count, const void* state) {
+    (*static_cast<const Converter<Delay>*>(state))(out, in[0], count);
+  };
+  return map_elements<Delay>({run, &converter, {tensor.dtype()}, dtype}, Span<Tensor>(&tensor, 1), dtype);
 }
 
 }  // namespace pleat::kernels

@@ -1,6 +1,7 @@
 // Converting chunks of elements between any two real or boolean types, by chaining a few simple loops.
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <limits>
 
@@ -8,7 +9,6 @@
 #include "pleat/kernels/carrier.hpp"
 #include "pleat/kernels/intrinsics.hpp"
 #include "pleat/kernels/narrow_float.hpp"
-#include "pleat/support/small_vector.hpp"
 
 namespace pleat::kernels {
 namespace detail {
@@ -64,13 +64,14 @@ class Converter {
   }
 
   /// True if there is nothing to do, and the converter may not be called.
-  bool is_identity() const { return steps_.empty(); }
+  bool is_identity() const { return step_count_ == 0; }
 
   /// Converts `count` elements: whole blocks, and a chunk at most.
   void operator()(void* out, const void* in, std::int64_t count) const {
+    if (step_count_ == 1) return steps_[0](out, in, count, *this);
     std::array<Chunk, 2> scratch;
-    for (std::size_t i = 0; i < steps_.size(); ++i) {
-      void* next = i + 1 == steps_.size() ? out : &scratch[i % 2];
+    for (std::size_t i = 0; i < step_count_; ++i) {
+      void* next = i + 1 == step_count_ ? out : &scratch[i % 2];
       steps_[i](next, in, count, *this);
       in = next;
     }
@@ -79,10 +80,12 @@ class Converter {
  private:
   using Step = void (*)(void*, const void*, std::int64_t, const Converter&);
 
+  void push(Step step) { steps_[step_count_++] = step; }
+
   // `Make` gives the function for one element, which holds its settings by value so that they stay in registers.
   template <class To, class From, class Make>
   DType add(DType reached, Make /*make*/) {
-    steps_.push_back([](void* out, const void* in, std::int64_t count, const Converter& self) {
+    push([](void* out, const void* in, std::int64_t count, const Converter& self) {
       transform_blocks(static_cast<To*>(out), count, Make{}(self), static_cast<const From*>(in));
     });
     return reached;
@@ -113,8 +116,13 @@ class Converter {
       default: break;
     }
     if (is_floating(from)) return add_decoding();
-    if (info(from).kind == DTypeKind::signed_integer) return add_cast<std::int32_t, std::int8_t>();
-    return add_cast<std::int32_t, std::uint8_t>();
+    return info(from).kind == DTypeKind::signed_integer ? add_widening<std::int8_t>() : add_widening<std::uint8_t>();
+  }
+
+  // Quantized weights take the short way.
+  template <class Byte>
+  DType add_widening() {
+    return to_ == DType::f32 ? add_cast<float, Byte>() : add_cast<std::int32_t, Byte>();
   }
 
   template <class From>
@@ -153,7 +161,7 @@ class Converter {
   DType add_decoding() {
 #if defined(__AVX2__) && defined(__F16C__)
     if (from_ == DType::f16) {
-      steps_.push_back([](void* out, const void* in, std::int64_t count, const Converter&) {
+      push([](void* out, const void* in, std::int64_t count, const Converter&) {
         detail::halves_to_floats(static_cast<float*>(out), static_cast<const std::uint16_t*>(in), count);
       });
       return DType::f32;
@@ -172,7 +180,7 @@ class Converter {
   DType add_encoding() {
 #if defined(__AVX2__) && defined(__F16C__)
     if (to_ == DType::f16 && !options_.saturate) {
-      steps_.push_back([](void* out, const void* in, std::int64_t count, const Converter&) {
+      push([](void* out, const void* in, std::int64_t count, const Converter&) {
         detail::floats_to_halves(static_cast<std::uint16_t*>(out), static_cast<const float*>(in), count);
       });
       return to_;
@@ -192,7 +200,9 @@ class Converter {
   DType from_ = DType::unknown;
   DType to_ = DType::unknown;
   CastOptions options_;
-  SmallVector<Step, 4> steps_;
+  // The longest chains widen, change between float and integer, and narrow.
+  std::array<Step, 3> steps_{};
+  std::size_t step_count_ = 0;
 };
 
 }  // namespace pleat::kernels

@@ -1,15 +1,14 @@
 // The driver of all elementwise kernels. It broadcasts, converts and allocates, so that a kernel is one flat loop.
 #pragma once
 
-#include "pleat/kernels/converter.hpp"
-#include "pleat/tensor/tensor.hpp"
+#include "pleat/kernels/chunk_reader.hpp"
 
 namespace pleat::kernels {
 
 /// The loop of an elementwise kernel, with its types erased.
 struct ElementLoop {
   /// Computes `count` results from as many elements of each operand. These are whole blocks and a chunk at most; the
-  /// last block is padded with zeros. Null passes the only operand on.
+  /// last block is padded with zeros.
   void (*run)(void* out, const void* const* in, std::int64_t count, const void* state) = nullptr;
   /// Handed to `run`.
   const void* state = nullptr;
@@ -35,114 +34,67 @@ namespace detail {
 inline Ints common_shape(Span<Tensor> tensors) {
   std::size_t rank = 0;
   for (const Tensor& tensor : tensors) rank = std::max(rank, tensor.rank());
-  Ints shape(rank, 1);
-  for (const Tensor& tensor : tensors) {
-    for (std::size_t axis = 0; axis < tensor.rank(); ++axis) {
-      if (tensor.shape()[axis] != 1) shape[rank - tensor.rank() + axis] = tensor.shape()[axis];
+  Ints shape;
+  std::int64_t* const sizes = shape.extend(rank);
+  for (std::size_t back = 1; back <= rank; ++back) {
+    std::int64_t size = 1;
+    for (const Tensor& tensor : tensors) {
+      if (size == 1 && back <= tensor.rank()) size = tensor.shape()[tensor.rank() - back];
     }
+    sizes[rank - back] = size;
   }
   return shape;
 }
 
-// Hands out the elements of a dense tensor, broadcast to the shape of a result and converted, a chunk at a time.
+inline bool are_dense(Span<Tensor> tensors) {
+  bool is_dense = true;
+  for (const Tensor& tensor : tensors) is_dense = is_dense && tensor.is_dense();
+  return is_dense;
+}
+
+// Dense copies of tensors that are not empty, without the elements that only repeat.
+[[gnu::noinline]] inline SmallVector<Tensor> distinct_elements(Span<Tensor> tensors) {
+  SmallVector<Tensor> distinct;
+  for (const Tensor& tensor : tensors) distinct.push_back(without_repeats(tensor).dense());
+  return distinct;
+}
+
+constexpr std::int64_t whole_blocks(std::int64_t count) { return (count + block_size - 1) & -block_size; }
+
+// Runs a loop over dense operands, a chunk at a time.
 template <class Delay>
-class ChunkReader {
+class ChunkedLoop {
  public:
-  void open(const Tensor& dense, const Tensor& result, DType dtype) {
-    first_ = dense.address();
-    width_ = to_signed(element_size(dense.dtype()));
-    dtype_ = dense.dtype();
-    if (dtype != dtype_) convert_.plan(dtype_, dtype);
-    if (dense.count() == result.count()) return axes_.push_back({result.count(), 1});
-    for (std::size_t back = 1; back <= result.rank(); ++back) {
-      const std::int64_t size = result.shape()[result.rank() - back];
-      if (size == 1) continue;
-      const bool repeats = back > dense.rank() || dense.shape()[dense.rank() - back] == 1;
-      if (!axes_.empty() && repeats == (axes_.back().stride == 0)) {
-        axes_.back().size *= size;
-      } else {
-        axes_.push_back({size, repeats ? 0 : dense.strides()[dense.rank() - back]});
-      }
-    }
+  // The operands broadcast to `shape`, which has `total` elements, and at least one.
+  [[gnu::noinline]] ChunkedLoop(const ElementLoop& loop, Span<Tensor> operands, Span<std::int64_t> shape,
+                                std::int64_t total)
+      : loop_(loop), size_(operands.size()) {
+    for (std::size_t k = 0; k < size_; ++k) readers_[k].open(operands[k], shape, total, loop.reads[k]);
   }
 
-  const void* next(std::int64_t count, std::int64_t padded) {
-    const Axis& run = axes_.front();
-    const bool is_in_run = run.size - run.position >= padded;
-    const std::int64_t uniform = is_in_run && run.stride == 0 ? offset_ : -1;
-    if (std::exchange(uniform_, uniform) == uniform && uniform >= 0) {
-      advance(count);
-      return chunk_;
-    }
-    chunk_ = is_in_run && run.stride != 0 ? advance(count) : gather(count, padded);
-    if (convert_.is_identity()) return chunk_;
-    convert_(&converted_, chunk_, padded);
-    return chunk_ = &converted_;
+  // Writes the next `count` results, and more up to the end of their block.
+  [[gnu::noinline]] void operator()(void* out, std::int64_t count) {
+    std::array<const void*, 3> in{};
+    for (std::size_t k = 0; k < size_; ++k) in[k] = readers_[k].next(count, whole_blocks(count));
+    loop_.run(out, in.data(), whole_blocks(count), loop_.state);
   }
 
  private:
-  struct Axis {
-    std::int64_t size = 1;
-    std::int64_t stride = 0;
-    std::int64_t position = 0;
-  };
-
-  const void* gather(std::int64_t count, std::int64_t padded) {
-    with_width(dtype_, [&]<class T>(std::type_identity<T>) {
-      if constexpr (std::is_trivial_v<T>) {
-        const Axis& run = axes_.front();
-        for (std::int64_t done = 0; done < count;) {
-          const std::int64_t length = std::min(count - done, run.size - run.position);
-          pleat::detail::copy_run(reinterpret_cast<T*>(&gathered_) + done, reinterpret_cast<const T*>(advance(length)),
-                                  {length, {1, run.stride}});
-          done += length;
-        }
-      }
-    });
-    if (padded > count) std::memset(gathered_.bytes.data() + count * width_, 0, to_index((padded - count) * width_));
-    return &gathered_;
-  }
-
-  // Moves on within the current run, or to its end, and returns the element from before.
-  const void* advance(std::int64_t steps) {
-    const std::byte* const before = first_ + offset_ * width_;
-    for (Axis& axis : axes_) {
-      offset_ += steps * axis.stride;
-      axis.position += std::exchange(steps, 1);
-      if (axis.position < axis.size) break;
-      offset_ -= std::exchange(axis.position, 0) * axis.stride;
-    }
-    return before;
-  }
-
-  Chunk gathered_;
-  Chunk converted_;
-  // Innermost first.
-  SmallVector<Axis> axes_;
-  Converter<Delay> convert_;
-  const std::byte* first_ = nullptr;
-  std::int64_t width_ = 0;
-  DType dtype_ = DType::unknown;
-  std::int64_t offset_ = 0;
-  // The offset of the element that fills the last chunk, if one does; else -1.
-  std::int64_t uniform_ = -1;
-  const void* chunk_ = nullptr;
+  const ElementLoop& loop_;
+  std::size_t size_;
+  std::array<ChunkReader<Delay>, 3> readers_;
 };
 
-// Fills `result`, if nothing needs to be broadcast, converted or padded.
+// Fills `result`, if it is one chunk and nothing needs to be broadcast, converted or padded.
 inline bool map_directly(const ElementLoop& loop, Span<Tensor> operands, NewTensor& result) {
   const std::int64_t total = result.count();
-  if (loop.run == nullptr || loop.writes != result.dtype() || total % block_size != 0) return false;
+  if (total > chunk_size || total % block_size != 0 || loop.writes != result.dtype()) return false;
+  std::array<const void*, 3> in{};
   for (std::size_t k = 0; k < operands.size(); ++k) {
     if (operands[k].count() != total || operands[k].dtype() != loop.reads[k]) return false;
+    in[k] = operands[k].address();
   }
-  for (std::int64_t done = 0; done < total; done += chunk_size) {
-    std::array<const void*, 3> in{};
-    for (std::size_t k = 0; k < operands.size(); ++k)
-      in[k] = operands[k].address() + to_index(done) * element_size(loop.reads[k]);
-    loop.run(result.data<std::byte>() + to_index(done) * element_size(loop.writes), in.data(),
-             std::min(chunk_size, total - done), loop.state);
-  }
+  loop.run(result.data<std::byte>(), in.data(), total, loop.state);
   return true;
 }
 
@@ -151,37 +103,31 @@ template <class Delay>
 [[gnu::noinline]] void map_chunks(const ElementLoop& loop, Span<Tensor> operands, NewTensor& result,
                                   CastOptions options) {
   const std::int64_t total = result.count();
-  const DType dtype = result.dtype();
-  std::array<ChunkReader<Delay>, 3> readers;
-  for (std::size_t k = 0; k < operands.size(); ++k) readers[k].open(operands[k], result, loop.reads[k]);
+  ChunkedLoop<Delay> compute(loop, operands, result.shape(), total);
   Converter<Delay> convert;
-  if (dtype != loop.writes) convert.plan(loop.writes, dtype, options);
+  if (result.dtype() != loop.writes) convert.plan(loop.writes, result.dtype(), options);
   Chunk computed;
-  Chunk tail;
+  Chunk staged;
   auto* const first = result.data<std::byte>();
-  const std::size_t width = element_size(dtype);
+  const std::int64_t width = to_signed(element_size(result.dtype()));
+  const bool streams = total * width >= least_streamed_bytes;
   for (std::int64_t done = 0; done < total; done += chunk_size) {
     const std::int64_t count = std::min(chunk_size, total - done);
-    const std::int64_t padded = (count + block_size - 1) / block_size * block_size;
-    std::array<const void*, 3> in{};
-    for (std::size_t k = 0; k < operands.size(); ++k) in[k] = readers[k].next(count, padded);
-    void* const target = first + to_index(done) * width;
-    void* const out = count == padded ? target : &tail;
-    if (loop.run != nullptr) loop.run(convert.is_identity() ? out : &computed, in.data(), padded, loop.state);
-    if (!convert.is_identity()) convert(out, loop.run != nullptr ? &computed : in[0], padded);
-    if (out != target) std::memcpy(target, out, to_index(count) * width);
+    std::byte* const target = first + done * width;
+    std::byte* const out = count % block_size == 0 && !streams ? target : staged.bytes.data();
+    compute(convert.is_identity() ? out : computed.bytes.data(), count);
+    if (!convert.is_identity()) convert(out, &computed, whole_blocks(count));
+    if (streams && count == chunk_size) {
+      stream(target, out, to_index(count * width));
+    } else if (out != target) {
+      std::memcpy(target, out, to_index(count * width));
+    }
   }
+  if (streams) finish_streaming();
 }
 
-// `map_elements` of dense operands.
 template <class Delay>
-Tensor map_dense(const ElementLoop& loop, Span<Tensor> operands, DType dtype, CastOptions options) {
-  bool broadcasts = false;
-  for (const Tensor& operand : operands.subspan(1)) broadcasts = broadcasts || operand.shape() != operands[0].shape();
-  NewTensor result = broadcasts ? NewTensor(dtype, common_shape(operands)) : NewTensor(dtype, operands[0].shape());
-  if (result.count() > 0 && !map_directly(loop, operands, result)) map_chunks<Delay>(loop, operands, result, options);
-  return result;
-}
+Tensor map_strided(const ElementLoop& loop, Span<Tensor> operands, DType dtype, CastOptions options);
 
 template <class Out, class Function, class... In, std::size_t... K>
 constexpr auto blocks_loop(std::index_sequence<K...> /*operands*/) {
@@ -198,15 +144,40 @@ constexpr auto blocks_loop(std::index_sequence<K...> /*operands*/) {
 template <class Delay = void>
 [[gnu::noinline]] Tensor map_elements(const ElementLoop& loop, Span<Tensor> operands, DType dtype,
                                       CastOptions options = {}) {
-  bool is_dense = true;
-  for (const Tensor& operand : operands) is_dense = is_dense && operand.is_dense();
-  if (is_dense) return detail::map_dense<Delay>(loop, operands, dtype, options);
-  const Ints shape = detail::common_shape(operands);
+  if (!detail::are_dense(operands)) return detail::map_strided<Delay>(loop, operands, dtype, options);
+  const Ints& shape = operands[0].shape();
+  bool is_largest = true;
+  for (const Tensor& operand : operands.subspan(1)) is_largest = is_largest && (operand.rank() == 0 || operand.shape() == shape);
+  NewTensor result = is_largest ? NewTensor(dtype, shape) : NewTensor(dtype, detail::common_shape(operands));
+  if (result.count() > 0 && !detail::map_directly(loop, operands, result)) {
+    detail::map_chunks<Delay>(loop, operands, result, options);
+  }
+  return result;
+}
+
+template <class Delay>
+[[gnu::noinline]] Tensor detail::map_strided(const ElementLoop& loop, Span<Tensor> operands, DType dtype, CastOptions options) {
+  const Ints shape = common_shape(operands);
   if (element_count(shape) == 0) return NewTensor(dtype, shape);
-  SmallVector<Tensor> distinct;
-  for (const Tensor& operand : operands) distinct.push_back(without_repeats(operand).dense());
-  const Tensor result = detail::map_dense<Delay>(loop, distinct, dtype, options);
+  const Tensor result = map_elements<Delay>(loop, distinct_elements(operands), dtype, options);
   return result.shape() == shape ? result : result.broadcast_to(shape);
+}
+
+/// True if `loop`, which writes bool, gives true anywhere over operands as for `map_elements`. It stores no results.
+template <class Delay = void>
+[[gnu::noinline]] bool any_element(const ElementLoop& loop, Span<Tensor> operands) {
+  const Ints shape = detail::common_shape(operands);
+  const std::int64_t total = extent(shape, 0, shape.size());
+  if (total == 0) return false;
+  if (!detail::are_dense(operands)) return any_element<Delay>(loop, detail::distinct_elements(operands));
+  detail::ChunkedLoop<Delay> compute(loop, operands, shape, total);
+  alignas(Chunk) std::array<std::uint8_t, chunk_size> flags;
+  for (std::int64_t done = 0; done < total; done += chunk_size) {
+    const std::int64_t count = std::min(chunk_size, total - done);
+    compute(flags.data(), count);
+    if (std::memchr(flags.data(), 1, to_index(count)) != nullptr) return true;
+  }
+  return false;
 }
 
 /// The loop that calls `function(In...)` for each element. It refers to `function`.

@@ -48,8 +48,7 @@ Tensor concatenate(Span<Tensor> parts, std::size_t axis, Span<std::int64_t> shap
   for (const Tensor& part : parts) {
     if (part.count() == 0) continue;
     const Tensor from = part.resident();
-    pleat::detail::copy_strided(result.dtype(), next, from.address(),
-                                collapse<2>(from.shape(), {result.strides(), from.strides()}));
+    pleat::detail::copy_strided(result.dtype(), next, from.address(), from.shape(), {result.strides(), from.strides()});
     next += from.shape()[axis] * step;
   }
   return result;

@@ -53,6 +53,20 @@ template <class T>
   return plus_product(of_mantissa, static_cast<T>(exponent), std::numbers::ln2_v<T>);
 }
 
+/// The exponential of a float of magnitude 87 or less, to the last place but one.
+[[gnu::always_inline]] inline float series_exp(float x) {
+  // Adding this rounds to a whole number, and leaves it in the low bits.
+  constexpr float anchor = 0x1.8p23F;
+  const float anchored = plus_product(anchor, x, std::numbers::log2e_v<float>);
+  // Products with the first 15 bits of log(2) are exact.
+  constexpr float head = 0x1.62e4p-1F;
+  constexpr auto tail = static_cast<float>(std::numbers::ln2 - head);
+  const float r = plus_product(plus_product(x, anchor - anchored, head), anchor - anchored, tail);
+  // These are fitted for the least relative error, 3e-9, where r is within log(2) / 2 of 0.
+  const float power = polynomial(r, 1.0, 1.0, 0.49999994, 0.166665196, 0.0416683927, 0.00836878084, 0.00138144672);
+  return std::bit_cast<float>(std::bit_cast<std::uint32_t>(power) + (std::bit_cast<std::uint32_t>(anchored) << 23));
+}
+
 /// The exponential of `x` to 36 bits, or 0 unless that is well within the range of normal floats.
 [[gnu::always_inline]] inline float series_exp(double x) {
   // Adding this rounds to a whole number, and leaves it in the low bits.

@@ -9,8 +9,7 @@ namespace detail {
 
 // Sets `to[i]` to the exponential of `from[i]` less the greatest of them. The next row starts `ahead`.
 template <class T>
-void shifted_exponentials(T* to, const T* from, std::int64_t length, std::int64_t ahead) {
-  using Block = Eigen::Array<T, block_size, 1>;
+[[gnu::noinline]] void shifted_exponentials(T* __restrict to, const T* __restrict from, std::int64_t length, std::int64_t ahead) {
   const T peak = simd::fold(from, length, [](auto a, auto b) { return a < b ? b : a; });
   const bool has_blocks = length >= block_size;
   for (std::int64_t next = 0; has_blocks && next < length; next += block_size) {
@@ -19,13 +18,17 @@ void shifted_exponentials(T* to, const T* from, std::int64_t length, std::int64_
     // Memory would otherwise idle while the exponentials are computed.
     __builtin_prefetch(from + start + ahead);
     __builtin_prefetch(to + start + ahead, 1);
-    Eigen::Map<Block>(to + start) = Exp::vectorized(Eigen::Map<const Block>(from + start) - peak);
+    for (std::int64_t i = 0; i < block_size; ++i) to[start + i] = Exp::estimate(from[start + i] - peak);
   }
   if (has_blocks && Exp::trusted(simd::fold(from, length, lesser_or_nan) - peak)) return;
   for (std::int64_t i = 0; i < length; ++i) {
     const T x = from[i] - peak;
     // A masked element needs no call to come out as zero.
-    if (!has_blocks || !Exp::trusted(x)) to[i] = x < -200 ? 0 : std::exp(x);
+    if (!Exp::trusted(x)) {
+      to[i] = x < -200 ? 0 : std::exp(x);
+    } else if (!has_blocks) {
+      to[i] = Exp::estimate(x);
+    }
   }
 }
 

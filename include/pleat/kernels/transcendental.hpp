@@ -26,77 +26,72 @@ void redo_doubtful(std::int64_t count, Test is_doubtful, Redo redo) {
   }
 }
 
-/// The base of a `Function` that Eigen computes for floats. Eigen's answer, from `vectorized(block)`, is kept only for
-/// the `trusted(x)` values on which it was found accurate. The function's call operator redoes the others.
+/// The base of a `Function` that has a quick way for floats: an `estimate(x)` without branches, or Eigen's
+/// `vectorized(block)`. Its answer is kept only for the `trusted(x)` values on which it was found accurate. The function's call
+/// operator redoes the others.
 template <class Function>
-struct OnEigen {
+struct Estimated {
   /// The loop for `apply`.
   ElementLoop float_loop() const { return {run<float>, static_cast<const Function*>(this), {DType::f32}, DType::f32}; }
 
  private:
   template <class T>
   static void run(void* out, const void* const* in, std::int64_t count, const void* state) {
-    // Blocks of fixed size have no scalar head or tail, so a result does not depend on its address.
-    using Block = Eigen::Array<T, block_size, 1>;
     const Function function = *static_cast<const Function*>(state);
     const T* const x = static_cast<const T*>(in[0]);
     T* const y = static_cast<T*>(out);
-    for (std::int64_t start = 0; start < count; start += block_size) {
-      Eigen::Map<Block>(y + start) = function.vectorized(Eigen::Map<const Block>(x + start));
+    if constexpr (requires { function.estimate(T{}); }) {
+      const auto estimate = [function](T value) __attribute__((always_inline)) { return function.estimate(value); };
+      transform_blocks(y, count, estimate, x);
+    } else {
+      // Blocks of fixed size have no scalar head or tail, so a result does not depend on its address.
+      using Block = Eigen::Array<T, block_size, 1>;
+      for (std::int64_t start = 0; start < count; start += block_size) {
+        Eigen::Map<Block>(y + start) = function.vectorized(Eigen::Map<const Block>(x + start));
+      }
     }
     const auto is_doubtful = [=](std::int64_t i) { return !function.trusted(x[i]); };
     redo_doubtful(count, is_doubtful, [=](std::int64_t i) { y[i] = function(x[i]); });
   }
 };
 
-/// The exponential function.
-struct Exp : OnEigen<Exp> {
+/// The exponential function. For floats, the series takes less time than Eigen's.
+struct Exp : Estimated<Exp> {
   auto operator()(std::floating_point auto x) const { return std::exp(x); }
-  static auto vectorized(const auto& x) { return x.exp(); }
+  [[gnu::always_inline]] static float estimate(float x) { return series_exp(x); }
   static bool trusted(float x) { return std::abs(x) <= 87; }
 };
 
 /// The natural logarithm. For floats, the series takes a fraction of Eigen's time.
-struct Log {
+struct Log : Estimated<Log> {
   auto operator()(std::floating_point auto x) const { return std::log(x); }
-  /// The loop for `apply`.
-  static ElementLoop float_loop() { return {run<float>, nullptr, {DType::f32}, DType::f32}; }
-
- private:
-  template <class T>
-  static void run(void* out, const void* const* in, std::int64_t count, const void* /*state*/) {
-    const T* const x = static_cast<const T*>(in[0]);
-    T* const y = static_cast<T*>(out);
-    const auto logarithm = [](T value) { return series_log<T>(value); };
-    transform_blocks(y, count, logarithm, x);
-    const auto is_doubtful = [=](std::int64_t i) { return !is_positive_normal(x[i]); };
-    redo_doubtful(count, is_doubtful, [=](std::int64_t i) { y[i] = std::log(x[i]); });
-  }
+  [[gnu::always_inline]] static float estimate(float x) { return series_log<float>(x); }
+  static bool trusted(float x) { return is_positive_normal(x); }
 };
 
 /// The sine.
-struct Sin : OnEigen<Sin> {
+struct Sin : Estimated<Sin> {
   auto operator()(std::floating_point auto x) const { return std::sin(x); }
   static auto vectorized(const auto& x) { return x.sin(); }
   static bool trusted(float x) { return lies_within(std::abs(x), 0x1p-60F, 8192); }
 };
 
 /// The cosine.
-struct Cos : OnEigen<Cos> {
+struct Cos : Estimated<Cos> {
   auto operator()(std::floating_point auto x) const { return std::cos(x); }
   static auto vectorized(const auto& x) { return x.cos(); }
   static bool trusted(float x) { return std::abs(x) <= 8192; }
 };
 
 /// The hyperbolic tangent.
-struct Tanh : OnEigen<Tanh> {
+struct Tanh : Estimated<Tanh> {
   auto operator()(std::floating_point auto x) const { return std::tanh(x); }
   static auto vectorized(const auto& x) { return x.tanh(); }
   static bool trusted(float x) { return lies_within(std::abs(x), 0x1p-60F, 7); }
 };
 
 /// The error function.
-struct Erf : OnEigen<Erf> {
+struct Erf : Estimated<Erf> {
   auto operator()(std::floating_point auto x) const { return std::erf(x); }
   static auto vectorized(const auto& x) { return x.erf(); }
   static bool trusted(float x) { return lies_within(std::abs(x), 0x1p-60F, 3); }

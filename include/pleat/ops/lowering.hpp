@@ -18,7 +18,7 @@ class Lowering {
   /// The type in which the steps compute.
   DType carrier() const { return carrier_; }
   /// Operand `i`, which must be given, widened to the carrier.
-  Tensor operator[](std::size_t i) const { return widened(call_[i].resident()); }
+  Tensor operator[](std::size_t i) const { return call_[i].dtype() == carrier_ ? call_[i].resident() : widened(call_[i].resident()); }
   /// Operand `i`, which holds a value for each channel, shaped to broadcast along axis 1 of a tensor of rank `rank`.
   Tensor per_channel(std::size_t i, std::size_t rank) const {
     Ints shape(std::max<std::size_t>(rank, 2) - 1, 1);
@@ -72,10 +72,10 @@ class Lowering {
   /// The call's results, each rounded once to its inferred type and given its inferred shape; or the first failure.
   Evaluated finish(Tensors results) const {
     if (failure_) return *failure_;
-    results.resize(std::min(results.size(), call_.result_count()));
+    while (results.size() > call_.result_count()) results.pop_back();
     for (std::size_t i = 0; i < results.size(); ++i) {
-      results[i] = kernels::cast<Delay>(results[i], call_.dtype(i));
-      if (results[i].shape() != call_.shape(i)) results[i] = results[i].reshaped(call_.shape(i));
+      if (results[i].dtype() != call_.dtype(i)) results[i] = kernels::cast<Delay>(results[i], call_.dtype(i));
+      if (const Ints shape = call_.shape(i); results[i].shape() != shape) results[i] = results[i].reshaped(shape);
     }
     return results;
   }

@@ -1,9 +1,11 @@
 // Reusing the memory of large tensors. Allocators hand such blocks back to the system, and faulting them in again takes
-// as long as most kernels do.
+// longer than most kernels do.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <utility>
 
@@ -23,39 +25,39 @@ inline void prefer_huge_pages([[maybe_unused]] std::byte* memory, [[maybe_unused
 #endif
 }
 
-// Keeps the last large block that it lent and that is no longer used. A block may come back on any thread, or outlive
-// it.
-class SpareBlock {
+// Keeps the last block that it lent and that is no longer used: one of those that fit a cache, and one of the larger
+// ones. It must be owned by a `shared_ptr`. A block may come back on any thread, or outlive it.
+class SpareBlocks : public std::enable_shared_from_this<SpareBlocks> {
  public:
-  // glibc keeps smaller blocks itself.
-  static constexpr std::size_t least_size = std::size_t{1} << 25;
+  // From this size on, glibc may map a block on its own, or shrink the heap when it is freed.
+  static constexpr std::size_t least_size = std::size_t{1} << 17;
 
-  // While it lives, the large tensors that this thread makes come from `spare`. Kernels are not handed a context.
+  // While it lives, the large tensors that this thread makes come from `spares`. Kernels are not handed a context.
   class Scope {
    public:
-    explicit Scope(SpareBlock& spare) : outer_(std::exchange(in_scope, &spare)) {}
+    explicit Scope(SpareBlocks* spares) : outer_(std::exchange(in_scope, spares)) {}
     Scope(const Scope&) = delete;
     Scope& operator=(const Scope&) = delete;
     ~Scope() { in_scope = outer_; }
 
    private:
-    SpareBlock* outer_;
+    SpareBlocks* outer_;
   };
 
   // The one whose scope this thread is in, or null.
-  static SpareBlock* current() { return in_scope; }
+  static SpareBlocks* current() { return in_scope; }
 
   // At least `size` bytes. A spare block that does not fit is freed first, so that it adds nothing to the peak.
   [[gnu::noinline]] std::shared_ptr<std::byte> lend(std::size_t size) {
-    std::unique_ptr<Block> block(slot_->block.exchange(nullptr));
-    if (!block || block->size < size || block->size / 2 > size) {
+    std::unique_ptr<Block> block(slot_for(size).exchange(nullptr));
+    if (!block || block->size < size || block->size > size + size / 4) {
       block.reset();
       block = std::make_unique<Block>(size);
     }
     std::byte* const bytes = block->bytes;
-    return {bytes, [lent = block.release(), home = std::weak_ptr(slot_)](std::byte*) {
-              const auto slot = home.lock();
-              delete (slot ? slot->block.exchange(lent) : lent);
+    return {bytes, [lent = block.release(), home = weak_from_this()](std::byte*) {
+              const auto spares = home.lock();
+              delete (spares ? spares->slot_for(lent->size).exchange(lent) : lent);
             }};
   }
 
@@ -76,8 +78,11 @@ class SpareBlock {
     ~Slot() { delete block.load(); }
   };
 
-  static inline thread_local constinit SpareBlock* in_scope = nullptr;
-  std::shared_ptr<Slot> slot_ = std::make_shared<Slot>();
+  // With two slots, the small steps of a composite operator do not push out the block for its result.
+  std::atomic<Block*>& slot_for(std::size_t size) { return slots_[size < std::size_t{1} << 25 ? 0 : 1].block; }
+
+  static inline thread_local constinit SpareBlocks* in_scope = nullptr;
+  std::array<Slot, 2> slots_;
 };
 
 }  // namespace pleat::detail

@@ -63,6 +63,8 @@ struct alignas(16) TensorRecord {
   // The storage is kept alive by `base` for a view, or by `owner`, or else follows this record in its allocation.
   RecordHandle base;
   std::shared_ptr<const void> owner;
+  // For a large view that a kernel made: where the memory for a dense copy comes from.
+  std::weak_ptr<SpareBlocks> spares;
   std::int64_t offset = 0;
   std::int64_t count = 0;
   DType dtype = DType::unknown;
@@ -95,22 +97,38 @@ inline std::int64_t add_references(TensorRecord& record, std::int64_t change) no
   ::operator delete(record);
 }
 
-// The record of a row-major tensor. If it `has_elements`, they are uninitialized, and follow it unless they are many.
+// A record with room for `size` bytes that start a cache line. Vectors that straddle lines slow down long loops.
+[[gnu::noinline]] inline TensorRecord* record_with_long_room(std::size_t size) {
+  constexpr std::size_t line = 64;
+  SpareBlocks* const spares = size >= SpareBlocks::least_size ? SpareBlocks::current() : nullptr;
+  std::shared_ptr<std::byte> lent = spares != nullptr ? spares->lend(line + size) : nullptr;
+  auto* const memory = static_cast<std::byte*>(::operator new(sizeof(TensorRecord) + (lent ? 0 : line + size)));
+  if (!lent) prefer_huge_pages(memory, size);
+  const std::byte* const room = lent ? lent.get() : memory + sizeof(TensorRecord);
+  auto* const record = new (memory) TensorRecord;
+  record->storage.bytes = room + -reinterpret_cast<std::uintptr_t>(room) % line;
+  record->owner = std::move(lent);
+  return record;
+}
+
+inline TensorRecord* record_with_room(std::size_t size) {
+  if (size >= 1024) return record_with_long_room(size);
+  auto* const memory = static_cast<std::byte*>(::operator new(sizeof(TensorRecord) + size));
+  auto* const record = new (memory) TensorRecord;
+  record->storage.bytes = memory + sizeof(TensorRecord);
+  return record;
+}
+
+[[noreturn, gnu::cold, gnu::noinline]] inline void refuse_shape(Span<std::int64_t> shape) {
+  fail("the shape [", joined(shape), "] has a negative size or is too large");
+}
+
+// The record of a row-major tensor. If it `has_elements`, they are uninitialized. If not, the caller sets the storage.
 [[gnu::noinline]] inline RecordHandle make_record(DType dtype, Span<std::int64_t> shape, bool has_elements = false) {
   const std::int64_t count = element_count(shape).value_or(-1);
-  if (count < 0) fail("the shape [", joined(shape), "] has a negative size or is too large");
-  const std::size_t size = has_elements ? to_index(count) * element_size(dtype) : 0;
-  // Vectors that straddle cache lines slow down long loops.
-  constexpr std::size_t line = 64;
-  const std::size_t slack = size >= 16 * line ? line : 0;
-  const bool is_lent = size >= SpareBlock::least_size && SpareBlock::current() != nullptr;
-  auto* const memory = static_cast<std::byte*>(::operator new(sizeof(TensorRecord) + (is_lent ? 0 : slack + size)));
-  RecordHandle record(new (memory) TensorRecord);
-  if (is_lent) {
-    record->owner = SpareBlock::current()->lend(slack + size);
-  } else {
-    prefer_huge_pages(memory, size);
-  }
+  if (count < 0) refuse_shape(shape);
+  RecordHandle record(record_with_room(has_elements ? to_index(count) * element_size(dtype) : 0));
+  record->storage.readable = record->dense = has_elements;
   record->count = count;
   record->dtype = dtype;
   std::int64_t* const lengths = record->shape.extend(shape.size());
@@ -119,13 +137,6 @@ inline std::int64_t add_references(TensorRecord& record, std::int64_t change) no
   for (std::size_t axis = shape.size(); axis-- > 0;) {
     strides[axis] = stride;
     stride *= lengths[axis] = shape[axis];
-  }
-  if (has_elements) {
-    const std::byte* const behind =
-        is_lent ? static_cast<const std::byte*>(record->owner.get()) : memory + sizeof(TensorRecord);
-    record->storage.bytes = behind + (slack > 0 ? -reinterpret_cast<std::uintptr_t>(behind) % line : 0);
-    record->storage.readable = true;
-    record->dense = true;
   }
   return record;
 }

@@ -8,20 +8,25 @@
 
 namespace pleat::detail {
 
+// The unsigned integer of as many bytes as `T`, which has at most 8.
+template <class T>
+using BitsOf = std::conditional_t<(sizeof(T) > 2), std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>,
+                                  std::conditional_t<sizeof(T) == 1, std::uint8_t, std::uint16_t>>;
+
 template <class T>
 void copy_run(T* target, const T* source, WalkAxis<2> run) {
   const auto [target_step, source_step] = run.strides;
   std::int64_t done = 0;
   if constexpr (std::is_trivial_v<T>) {
-    constexpr std::int64_t lanes = simd::lanes<T>;
     if (target_step == 1 && source_step == 1 && run.size > 4) {
       std::memcpy(target, source, to_index(run.size) * sizeof(T));
       return;
     }
-    if (target_step == 1 && source_step == 0 && run.size >= lanes) {
-      for (; done < lanes; ++done) target[done] = *source;
-      const auto repeated = simd::load<simd::Vector<char>>(target);
-      for (; done + lanes <= run.size; done += lanes) simd::store(target + done, repeated);
+    if constexpr (sizeof(T) <= 8) {
+      if (target_step == 1 && source_step == 0 && run.size >= simd::lanes<T>) {
+        const auto repeated = simd::Vector<BitsOf<T>>{} + simd::load<BitsOf<T>>(source);
+        for (; done + simd::lanes<T> <= run.size; done += simd::lanes<T>) simd::store(target + done, repeated);
+      }
     }
   }
   for (; done < run.size; ++done) target[done * target_step] = source[done * source_step];
@@ -55,6 +60,10 @@ PlaneCopy transposition_for(DType dtype, std::int64_t length) {
   }
 }
 
+inline PlaneCopy row_copy_for(DType dtype) {
+  return with_width(dtype, []<class T>(std::type_identity<T>) -> PlaneCopy { return copy_rows<T>; });
+}
+
 // The walk's first tensor is the target and its second the source.
 inline void copy_strided(DType dtype, std::byte* target, const std::byte* source, Walk<2> walk) {
   const WalkAxis<2> columns = walk.back();
@@ -66,8 +75,7 @@ inline void copy_strided(DType dtype, std::byte* target, const std::byte* source
     copy = transposition_for(dtype, std::min(walk[axis].size, columns.size));
     std::swap(walk[axis], walk.back());
   }
-  if (copy == nullptr)
-    copy = with_width(dtype, []<class T>(std::type_identity<T>) -> PlaneCopy { return copy_rows<T>; });
+  if (copy == nullptr) copy = row_copy_for(dtype);
   const WalkAxis<2> rows = walk.back();
   walk.pop_back();
   if (walk.empty()) return copy(target, source, rows, columns);
@@ -75,6 +83,16 @@ inline void copy_strided(DType dtype, std::byte* target, const std::byte* source
   for_each_offset(walk, [&](const std::array<std::int64_t, 2>& offsets) {
     copy(target + offsets[0] * width, source + offsets[1] * width, rows, columns);
   });
+}
+
+// The first `strides` are the target's.
+inline void copy_strided(DType dtype, std::byte* target, const std::byte* source, Span<std::int64_t> shape,
+                         const std::array<Span<std::int64_t>, 2>& strides) {
+  const auto axis = [&](std::size_t i) { return WalkAxis<2>{shape[i], {strides[0][i], strides[1][i]}}; };
+  // Planning the walk takes longer than copying a small vector or matrix as it is.
+  if (shape.size() == 1) return row_copy_for(dtype)(target, source, {}, axis(0));
+  if (shape.size() == 2 && shape[0] * shape[1] <= 64) return row_copy_for(dtype)(target, source, axis(0), axis(1));
+  copy_strided(dtype, target, source, collapse<2>(shape, strides));
 }
 
 }  // namespace pleat::detail

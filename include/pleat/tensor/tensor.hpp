@@ -159,7 +159,7 @@ class Tensor {
 class NewTensor : public Tensor {
  public:
   /// Allocates the elements. Strings start empty; all others are uninitialized.
-  NewTensor(DType dtype, Span<std::int64_t> shape) : Tensor(allocate(dtype, shape)) {}
+  [[gnu::noinline]] NewTensor(DType dtype, Span<std::int64_t> shape) : Tensor(allocate(dtype, shape)) {}
 
   /// A tensor with every byte zero.
   static NewTensor zeros(DType dtype, Span<std::int64_t> shape) {
@@ -183,13 +183,13 @@ class NewTensor : public Tensor {
   /// Overwrites `part`, a view of this tensor, with `source`, which has the same shape and element type.
   [[gnu::noinline]] void assign(const Tensor& part, const Tensor& source) {
     if (part.count() == 0) return;
-    const Tensor from = source.resident();
-    detail::copy_strided(dtype(), data<std::byte>() + (part.address() - address()), from.address(),
-                         collapse<2>(part.shape(), {part.strides(), from.strides()}));
+    if (!source.is_resident()) return assign(part, source.resident());
+    detail::copy_strided(dtype(), data<std::byte>() + (part.address() - address()), source.address(), part.shape(),
+                         {part.strides(), source.strides()});
   }
 
  private:
-  [[gnu::noinline]] static Tensor allocate(DType dtype, Span<std::int64_t> shape) {
+  static Tensor allocate(DType dtype, Span<std::int64_t> shape) {
     return dtype == DType::string ? strings(shape) : Tensor(detail::make_record(dtype, shape, true));
   }
 
@@ -219,6 +219,10 @@ Tensor Tensor::of(Span<std::int64_t> shape, Span<T> values) {
     made->strides[axis] = strides[axis];
     made->contiguous = false;
   }
+  detail::SpareBlocks* const spares = detail::SpareBlocks::current();
+  if (spares != nullptr && to_index(made->count) * element_size(dtype()) >= detail::SpareBlocks::least_size) {
+    made->spares = spares->weak_from_this();
+  }
   Tensor result(std::move(made));
   result.note_density();
   return result;
@@ -246,6 +250,8 @@ inline Tensor Tensor::unpacked() const {
 
 [[gnu::noinline]] inline Tensor Tensor::dense() const {
   if (is_dense()) return *this;
+  const auto spares = view_->spares.lock();
+  const detail::SpareBlocks::Scope scope(spares ? spares.get() : detail::SpareBlocks::current());
   if (is_resident()) return NewTensor::copy_of(*this);
   const Tensor source = resident();
   return source.is_dense() ? source : Tensor(NewTensor::copy_of(source));

@@ -29,7 +29,7 @@ inline Type cast_type(Inference& in, DType dtype, std::string_view round_mode) {
 template <class = void>
 bool cast_is_unspecified(const Tensor& source, DType dtype, bool saturate, int version) {
   const auto anywhere = [&](auto predicate) {
-    return kernels::any_true(kernels::map<double>({source}, DType::boolean, predicate));
+    return kernels::any_element(kernels::loop_of<double>(predicate), {source});
   };
   if (dtype == DType::f8e8m0) {
     return anywhere([=](double x) { return std::signbit(x) || (!saturate && (x < 0x1p-126 || x > 0x1p127)); });
@@ -148,7 +148,7 @@ struct BitCast {
   Evaluated evaluate(const Evaluation& in) const {
     if (in.dtype() == DType::boolean || in[0].dtype() == DType::boolean) {
       const Tensor bytes = kernels::bit_cast<Delay>(in[0], DType::u8);
-      if (kernels::any_true(kernels::map<std::uint8_t>({bytes}, DType::boolean, [](int byte) { return byte > 1; }))) {
+      if (kernels::any_element(kernels::loop_of<std::uint8_t>([](int byte) { return byte > 1; }), {bytes})) {
         return decline("a bool is neither 0 nor 1");
       }
     }

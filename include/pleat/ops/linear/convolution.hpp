@@ -27,9 +27,9 @@ struct GroupedWindow : SlidingWindow {
   }
 
   /// The convolution of `images` with `filters`, as a step of the `Lowering` `g`.
-  Tensor convolved(auto& g, const Evaluation& in, const Tensor& images, const Tensor& filters) const {
+  Tensor convolved(auto& g, const Tensor& images, const Tensor& filters) const {
     if (g.has_failed()) return {};
-    const auto placed = concrete(window(images.rank() - 2, in.types().of(images), in.types().of(filters)));
+    const auto placed = concrete(window(images.rank() - 2, images.shape(), filters.shape()));
     return placed ? kernels::convolve(images, filters, group, *placed) : g.decline(no_window);
   }
 
@@ -43,7 +43,9 @@ struct GroupedWindow : SlidingWindow {
   }
 
  private:
-  WindowShape window(std::size_t rank, Type images, Type filters) const {
+  // `Shape` is a type or a tensor's shape.
+  template <class Shape>
+  WindowShape window(std::size_t rank, const Shape& images, const Shape& filters) const {
     WindowShape shape;
     for (std::size_t i = 0; i < rank; ++i) shape.push_back(sliding(i, images[i + 2], filters[i + 2]));
     return shape;
@@ -67,7 +69,7 @@ struct Conv : GroupedWindow, Composite<Conv> {
   static std::int64_t work(const Evaluation& in) { return convolution_work(in); }
 
   Tensors lower(auto& g, const Evaluation& in) const {
-    const Tensor result = convolved(g, in, g[0], g[1]);
+    const Tensor result = convolved(g, g[0], g[1]);
     return in.has(2) ? g(Add{}, result, g.per_channel(2, in[0].rank())) : result;
   }
 };

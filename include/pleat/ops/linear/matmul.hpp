@@ -31,9 +31,8 @@ struct MatMul : Composite<MatMul> {
   Tensors lower(auto& g, const Evaluation& in) const {
     const Tensor a = in[0].rank() > 1 ? g[0] : g[0].reshaped({1, in[0].count()});
     const Tensor b = in[1].rank() > 1 ? g[1] : g[1].reshaped({in[1].count(), 1});
-    Ints batch = in.shape();
-    batch.resize(std::max(a.rank(), b.rank()) - 2);
-    return kernels::matmul(a, b, batch);
+    const Ints shape = in.shape();
+    return kernels::matmul(a, b, {shape.data(), std::max(a.rank(), b.rank()) - 2});
   }
 };
 

@@ -116,7 +116,7 @@ struct ConvInteger : GroupedWindow, Composite<ConvInteger> {
 
   Tensors lower(auto& g, const Evaluation& in) const {
     const Tensor images = detail::Slices::leading(1, in[0].rank()).centred(g, in, 0);
-    return convolved(g, in, images, detail::Slices::leading(in[1].shape()[0], in[1].rank()).centred(g, in, 1));
+    return convolved(g, images, detail::Slices::leading(in[1].shape()[0], in[1].rank()).centred(g, in, 1));
   }
 };
 
@@ -164,7 +164,7 @@ struct QLinearConv : GroupedWindow, Composite<QLinearConv> {
     const std::int64_t features = in[3].shape()[0];
     const auto whole = detail::Slices::leading(1, rank);
     const Tensor images = whole.centred(g, in, 0);
-    Tensor sums = convolved(g, in, images, detail::Slices::leading(features, rank).centred(g, in, 3));
+    Tensor sums = convolved(g, images, detail::Slices::leading(features, rank).centred(g, in, 3));
     if (in.has(8)) sums = g(Add{}, sums, g.per_channel(8, rank));
     const Tensor image_scale = whole.spread(g, in[1]);
     return detail::requantized(g, in, sums, image_scale, detail::Slices::leading(features, rank - 1).spread(g, in[4]));

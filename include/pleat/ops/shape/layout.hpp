@@ -13,8 +13,7 @@ struct Transpose {
 
   /// The permutation for an operand of rank `rank`; nothing if `perm` is not one.
   std::optional<Ints> order(std::size_t rank) const {
-    Ints reversed(rank);
-    std::iota(reversed.rbegin(), reversed.rend(), 0);
+    const Ints reversed = reversal(rank);
     if (!perm) return reversed;
     return std::is_permutation(perm->begin(), perm->end(), reversed.begin(), reversed.end()) ? perm : std::nullopt;
   }
@@ -29,7 +28,15 @@ struct Transpose {
   }
 
   Evaluated evaluate(const Evaluation& in) const {
-    return perm ? in[0].transposed(*perm) : in[0].transposed(*order(in[0].rank()));
+    return perm ? in[0].transposed(*perm) : in[0].transposed(reversal(in[0].rank()));
+  }
+
+ private:
+  static Ints reversal(std::size_t rank) {
+    Ints axes;
+    std::int64_t* next = axes.extend(rank);
+    while (rank > 0) *next++ = to_signed(--rank);
+    return axes;
   }
 };
 
