@@ -52,9 +52,7 @@ double default_tolerance(const pl::Module& module) {
 // A drawn input may keep a loop running for ever.
 std::int64_t work_budget(const pl::Module& module) {
   if (!pl::count_operators(module).contains("Loop")) return INT64_MAX;
-  std::int64_t bytes = 0;
-  for_each_node(module, [&](pl::NodeId id) { bytes += pl::footprint(module, id); });
-  return (std::int64_t{1} << 30) + 16384 * bytes;
+  return (std::int64_t{1} << 30) + 16384 * module.bytes();
 }
 
 class Checker {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "pleat/ir/module.hpp"
+#include "pleat/ir/queries.hpp"
 
 /// What the command line says about checking.
 struct CheckOptions {

@@ -4,7 +4,7 @@
 #include <random>
 
 #include "check_difference.hpp"
-#include "pleat/ir/module.hpp"
+#include "pleat/ir/queries.hpp"
 
 /// The sizes that one run gives to the dims that the model leaves open.
 struct Sizes {

@@ -4,7 +4,7 @@
 #include <iomanip>
 #include <ostream>
 
-#include "pleat/ir/module.hpp"
+#include "pleat/ir/queries.hpp"
 #include "pleat/rewrite/report.hpp"
 
 /// Prints how often each rule fired, and why each call that could have been folded or rewritten is still there.

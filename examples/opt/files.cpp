@@ -13,8 +13,9 @@ Snapshot snapshot_of(const pl::Module& module, const std::string& path) {
           module.source() ? pl::onnx::source_bytes(module) : pl::to_signed(std::filesystem::file_size(path))};
 }
 
-Snapshot write_module(const pl::Module& module, const std::string& path, bool verbatim) {
-  const pl::onnx::Saved saved = pl::onnx::save_any(module, path, {.verbatim = verbatim});
+Snapshot write_module(const pl::Module& module, const std::string& path, const WriteOptions& options) {
+  const pl::onnx::Saved saved = pl::onnx::save_any(
+      module, path, {.verbatim = options.verbatim, .threads = options.threads, .progress = options.progress});
   Snapshot written{pl::count_operators(module), saved.bytes, saved.data_file.string()};
   if (saved.copies > 0) written.operators["Identity"] += saved.copies;
   return written;

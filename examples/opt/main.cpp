@@ -8,11 +8,14 @@
 #include "files.hpp"
 #include "operators.hpp"
 #include "passes.hpp"
+#include "phases.hpp"
 #include "specialize.hpp"
 
 namespace pl = pleat;
 
 namespace {
+
+int usable_cores() { return static_cast<int>(std::clamp(std::thread::hardware_concurrency(), 1U, 16U)); }
 
 struct Arguments {
   std::string input;
@@ -20,6 +23,8 @@ struct Arguments {
   Specialization specialization;
   PassOptions passes;
   CheckOptions check;
+  int threads = usable_cores();
+  bool stats = false;
 };
 
 void list_operators() {
@@ -40,7 +45,8 @@ void list_operators() {
   std::cout << '\n';
 }
 
-void simplify(const Arguments& arguments) {
+[[noreturn]] void simplify(const Arguments& arguments) {
+  Phases phases;
   // Old exporters list every weight as an input.
   constexpr std::size_t many_defaults = 8;
   const pl::Pipeline pipeline = make_pipeline(arguments.passes);
@@ -48,13 +54,15 @@ void simplify(const Arguments& arguments) {
       std::ranges::all_of(arguments.passes.passes, [](const std::string& name) { return name == "none"; });
   pl::Context context{all_operators()};
   if (arguments.passes.exact) context.set_exact();
-  pl::Module module = read_module(context, arguments.input);
+  pl::Module module = phases.run("reading", [&] { return read_module(context, arguments.input); });
   const Snapshot before = snapshot_of(module, arguments.input);
-  specialize(module, arguments.specialization);
+  phases.run("specializing", [&] { specialize(module, arguments.specialization); });
   const auto original = arguments.check.enabled ? std::optional(module) : std::nullopt;
-  const pl::Report report = pipeline(module);
-  if (original) check(*original, module, arguments.check, std::cout);
-  print_summary(std::cout, before, write_module(module, arguments.output, round_trip));
+  const pl::Report report = phases.run("simplifying", [&] { return pipeline(module); });
+  if (original) phases.run("checking", [&] { check(*original, module, arguments.check, std::cout); });
+  const WriteOptions writing{round_trip, arguments.threads, std::bind_front(&Phases::advance, &phases)};
+  print_summary(std::cout, before,
+                phases.run("writing", [&] { return write_module(module, arguments.output, writing); }));
   if (arguments.passes.explain) print_explanation(std::cout, module, report);
   print_spent_budget(std::cout, report);
   if (!report.converged) std::cout << "The limit on rewrites was reached; another run may simplify more.\n";
@@ -62,6 +70,9 @@ void simplify(const Arguments& arguments) {
     std::cout << defaults
               << " weights are also inputs, so they were not folded. If no caller sets them, add --freeze-defaults.\n";
   }
+  if (arguments.stats) phases.print(std::cout);
+  // Freeing a large module piece by piece would only cost time.
+  std::exit(0);
 }
 
 // An option that takes one word each time, so that it cannot swallow IN.
@@ -113,6 +124,10 @@ int run(int argc, char** argv) {
   add_options(app, arguments.specialization);
   add_options(app, arguments.passes);
   add_options(app, arguments.check);
+  app.add_option("--threads", arguments.threads, "Write with this many threads; by default one for each core, up to 16")
+      ->type_name("COUNT")
+      ->check(CLI::Range(1, 1024).description(""));
+  app.add_flag("--stats", arguments.stats, "Print the time of each phase");
   app.add_flag_callback(
       "--list",
       [] {
@@ -129,7 +144,6 @@ int run(int argc, char** argv) {
     pl::fail(error.what(), " (see --help)");
   }
   simplify(arguments);
-  return 0;
 }
 
 }  // namespace

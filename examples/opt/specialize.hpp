@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "pleat/ir/module.hpp"
+#include "pleat/ir/queries.hpp"
 
 /// What the command line says about the signature.
 struct Specialization {

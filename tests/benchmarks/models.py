@@ -24,16 +24,18 @@ def constant_computations(model: onnx.ModelProto) -> int:
     return sum(weights.issuperset(node.input) for node in model.graph.node if node.op_type != "Constant")
 
 
-def measure(source: Path, names: list[str], runs: int, scratch: Path) -> dict[str, Row]:
+def measure(source: Path, names: list[str], runs: int, scratch: Path, race: bool = False) -> dict[str, Row]:
+    """In a race, an optimizing peer is stopped at 1.5 times the time of the fastest faithful one before it."""
     before = onnx.load(source)
     feeds = [dict(np.load(f)) for f in sorted(source.parent.glob(f"{source.stem}.feed*.npz"))]
     wanted = faithful.outputs(before, feeds)
     scale = max(float(np.abs(w).max(initial=0)) for ws in wanted for w in ws)
     rows = {}
+    limit = 600.0
     for tool in names:
         target = scratch / "out.onnx"
-        tries = [tools.run(tool, source, target)]
-        while len(tries) < runs and tries[0].seconds < 5:
+        tries = [tools.run(tool, source, target, limit)]
+        while len(tries) < runs and tries[0].seconds < 5 and not tries[0].error:
             tries.append(tools.run(tool, source, target))
         row: Row = {
             "seconds": statistics.median(t.seconds for t in tries),
@@ -60,6 +62,8 @@ def measure(source: Path, names: list[str], runs: int, scratch: Path) -> dict[st
             flush=True,
         )
         rows[tool] = row
+        if race and tool in tools.PEERS and tool != "copy" and not row["fault"]:
+            limit = min(limit, 1.5 * row["seconds"])
     return rows
 
 

@@ -1,4 +1,4 @@
-// Answers passes.py and analyses.py in JSON. usage: pass-benchmark time|analyze|types FILE
+// Answers passes.py and analyses.py in JSON. usage: pass-benchmark time|time-cold|analyze|types FILE
 #include <ctime>
 #include <fstream>
 #include <iostream>
@@ -25,13 +25,15 @@ std::string array(const Items& items, Show show) {
 }
 
 // The least processor time of several runs, each on a module that has just been read into a context of its own.
+// Writing to `ballast` first pushes the module out of the caches.
 template <class Action>
-std::string least_seconds(const std::string& text, const Action& action) {
+std::string least_seconds_after(std::vector<char>& ballast, const std::string& text, const Action& action) {
   double least = INFINITY;
   for (int run = 0, start = static_cast<int>(std::clock()); run < 3 || std::clock() - start < CLOCKS_PER_SEC / 2;
        ++run) {
     pl::Context context{all_operators()};
     pl::Module module = std::move(*pl::parse_text(context, text));
+    for (std::size_t i = 0; i < ballast.size(); i += 64) ++ballast[i];
     const std::clock_t before = std::clock();
     action(module);
     least = std::min(least, static_cast<double>(std::clock() - before) / CLOCKS_PER_SEC);
@@ -39,16 +41,19 @@ std::string least_seconds(const std::string& text, const Action& action) {
   return pl::str(least);
 }
 
+template <std::size_t BallastBytes>
 std::string time_passes(const std::string& text) {
+  std::vector<char> ballast(BallastBytes);
+  const auto least_seconds = [&](const auto& action) { return least_seconds_after(ballast, text, action); };
   return object(
-      {{"fold", least_seconds(text, pl::fold)},
-       {"inline", least_seconds(text, pl::inline_private)},
-       {"bind", least_seconds(text, pl::bind_params({{"w", pl::Tensor::vector<float>({1, 1, 1, 1})}}))},
-       {"dce", least_seconds(text, pl::dce)},
-       {"verify", least_seconds(text, [](pl::Module& module) { pl::verify(module); })},
-       {"pipeline", least_seconds(text, pl::inline_private | pl::fixpoint(pl::fold | pl::cse | pl::dce))},
-       {"print", least_seconds(text, pl::to_text)},
-       {"parse", least_seconds(text, [&](pl::Module& module) { return *pl::parse_text(module.context(), text); })}});
+      {{"fold", least_seconds(pl::fold)},
+       {"inline", least_seconds(pl::inline_private)},
+       {"bind", least_seconds(pl::bind_params({{"w", pl::Tensor::vector<float>({1, 1, 1, 1})}}))},
+       {"dce", least_seconds(pl::dce)},
+       {"verify", least_seconds([](pl::Module& module) { pl::verify(module); })},
+       {"pipeline", least_seconds(pl::inline_private | pl::fixpoint(pl::fold | pl::cse | pl::dce))},
+       {"print", least_seconds(pl::to_text)},
+       {"parse", least_seconds([&](pl::Module& module) { return *pl::parse_text(module.context(), text); })}});
 }
 
 struct Namer {
@@ -136,11 +141,15 @@ std::string relate_types(const std::string& text) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  if (argc != 3) pl::fail("usage: pass-benchmark time|analyze|types FILE");
+  if (argc != 3) pl::fail("usage: pass-benchmark time|time-cold|analyze|types FILE");
   std::ostringstream text;
   text << std::ifstream(argv[2]).rdbuf();
   const std::string_view mode = argv[1];
-  std::cout << (mode == "time" ? time_passes : mode == "analyze" ? analyze : relate_types)(text.str()) << '\n';
+  const auto answer = mode == "time"        ? time_passes<0>
+                      : mode == "time-cold" ? time_passes<std::size_t{64} << 20>
+                      : mode == "analyze"   ? analyze
+                                            : relate_types;
+  std::cout << answer(text.str()) << '\n';
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

@@ -15,11 +15,11 @@ from pathlib import Path
 from programs import WIDTH, call_chain, large_program, to_text
 
 
-def pleat_seconds(driver, functions):
+def pleat_seconds(driver, functions, mode="time"):
     with tempfile.NamedTemporaryFile("w", suffix=".pleat") as file:
         file.write(to_text(functions))
         file.flush()
-        return json.loads(subprocess.check_output([driver, "time", file.name]))
+        return json.loads(subprocess.check_output([driver, mode, file.name]))
 
 
 def least_seconds(action, patience):
@@ -77,11 +77,15 @@ def command_seconds(command, functions):
 
 def scaling(driver, command, sizes):
     for deep in (True, False):
-        chains = (call_chain(size, deep) for size in sizes)
-        times = [pleat_seconds(driver, chain) | {"pleat-opt": command_seconds(command, chain)} for chain in chains]
-        for size, small, large in zip(sizes, times, times[1:], strict=False):
-            ratios = ", ".join(f"{name} {large[name] / small[name]:.1f}" for name in small)
-            print(f"{'deep' if deep else 'wide'}, {size} functions to the next size: {ratios}", flush=True)
+        chains = [call_chain(size, deep) for size in sizes]
+        warm = [pleat_seconds(driver, chain) | {"pleat-opt": command_seconds(command, chain)} for chain in chains]
+        cold = [pleat_seconds(driver, chain, "time-cold") for chain in chains]
+        for caches, times in (("warm", warm), ("cold", cold)):
+            for size, small, large in zip(sizes, times, times[1:], strict=False):
+                ratios = ", ".join(f"{name} {large[name] / small[name]:.1f}" for name in small)
+                print(
+                    f"{'deep' if deep else 'wide'}, {caches}, {size} functions to the next size: {ratios}", flush=True
+                )
 
 
 if __name__ == "__main__":

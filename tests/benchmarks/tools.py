@@ -9,6 +9,7 @@ import logging
 import os
 import shlex
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -75,6 +76,9 @@ PEERS: dict[str, Callable[[], Step]] = {
 }
 
 
+STOPPED = "stopped"
+
+
 @dataclass
 class Run:
     seconds: float
@@ -82,23 +86,31 @@ class Run:
     error: str
 
 
-def run(tool: str, source: Path, target: Path, limit_s: int = 600) -> Run:
+def run(tool: str, source: Path, target: Path, limit_s: float = 600) -> Run:
+    """A peer is stopped once it has worked for `limit_s`."""
     peer = tool in PEERS
-    command = [sys.executable, __file__, tool, source, target] if peer else [*shlex.split(tool), source, "-o", target]
     usage = target.with_suffix(".usage")
-    target.unlink(missing_ok=True)
-    start = time.perf_counter()
-    done = subprocess.run(
-        ["/usr/bin/time", "-f%M", "-o", usage, "timeout", str(limit_s), *command],
-        capture_output=True,
-        text=True,
-        errors="replace",
+    command = (
+        [sys.executable, __file__, tool, source, target, str(limit_s)]
+        if peer
+        else [*shlex.split(tool), source, "-o", target]
     )
-    seconds = time.perf_counter() - start
+
+    def attempt(*wrapper):
+        for old in target.parent.glob(f"{target.name}*"):
+            old.unlink()
+        start = time.perf_counter()
+        done = subprocess.run([*wrapper, *command], capture_output=True, text=True, errors="replace")
+        return done, time.perf_counter() - start
+
+    done, seconds = attempt("/usr/bin/time", "-f%M", "-o", usage)
     peak = int(usage.read_text().split()[-1]) / 1024
+    if done.returncode == 128 + signal.SIGALRM:
+        return Run(limit_s, peak, STOPPED)
     if done.returncode or not target.exists():
         return Run(seconds, peak, f"exit {done.returncode}: {done.stderr.strip()[-160:]!r}")
-    return Run(float(done.stdout.split()[-1]) if peer else seconds, peak, "")
+    # The program that measures memory takes as long to start as a small model takes to simplify.
+    return Run(float(done.stdout.split()[-1]) if peer else attempt()[1], peak, "")
 
 
 if __name__ == "__main__":
@@ -106,6 +118,7 @@ if __name__ == "__main__":
     logging.disable(logging.CRITICAL)
     os.chdir(Path(sys.argv[3]).parent)
     peer_step = PEERS[sys.argv[1]]()
+    signal.setitimer(signal.ITIMER_REAL, float(sys.argv[4]))
     began = time.perf_counter()
     peer_step(sys.argv[2], sys.argv[3])
     print(time.perf_counter() - began)

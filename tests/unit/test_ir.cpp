@@ -225,3 +225,21 @@ TEST_CASE("a context infers and evaluates one operator without a module") {
   CHECK(to_string(context.evaluate(concat, along_rows, {part, part})->front()) == "i32[4]{1,2,1,2}");
   CHECK(mentions(context.evaluate(context.find("", "Concat", 28), along_rows, {part}).reason(), "unknown"));
 }
+
+TEST_CASE("a hash index finds what a set does, also where hashes collide") {
+  std::mt19937 random(3);
+  pl::HashIndex<pl::NodeId> index;
+  std::set<pl::NodeId> model;
+  for (int step = 0; step < 20'000; ++step) {
+    const pl::NodeId id{static_cast<std::uint32_t>(random() % 300)};
+    const std::size_t hash = id.index / 4;
+    const auto is_it = [&](pl::NodeId other) { return other == id; };
+    REQUIRE(static_cast<bool>(index.find(hash, is_it)) == model.contains(id));
+    if (random() % 2 == 0) {
+      REQUIRE(static_cast<bool>(index.exchange(hash, id, is_it)) == !model.insert(id).second);
+    } else {
+      index.erase(hash, id);
+      model.erase(id);
+    }
+  }
+}

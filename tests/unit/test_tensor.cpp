@@ -4,6 +4,7 @@
 #include <random>
 
 #include "pleat/tensor/elements.hpp"
+#include "pleat/tensor/slabs.hpp"
 
 namespace pl = pleat;
 using pl::DType;
@@ -131,6 +132,53 @@ TEST_CASE("a deferred tensor is computed each time it is read, and not for its t
   CHECK(pl::to_ints(turned) == pl::Ints{0, 2, 1, 3});
   CHECK(pl::to_ints(deferred) == pl::Ints{0, 1, 2, 3});
   CHECK(runs == 2);
+}
+
+TEST_CASE("a view of a deferred sum computes only what it reads, and equals the same view of the whole") {
+  std::mt19937 random(5);
+  const auto below = [&](std::int64_t limit) { return static_cast<std::int64_t>(random() % pl::to_index(limit)); };
+  std::int64_t computed = 0;
+  const auto add = [&](pl::Span<Tensor> parts) -> Tensor {
+    pl::NewTensor sum = pl::NewTensor::copy_of(parts[0]);
+    const pl::Ints other = *pl::to_ints(parts[1].broadcast_to(sum.shape()));
+    for (std::size_t i = 0; i < other.size(); ++i)
+      sum.data<std::int32_t>()[i] += 1000 * static_cast<std::int32_t>(other[i]);
+    computed += sum.count();
+    return sum;
+  };
+  const std::array operands{counting({4, 1, 6, 5}), counting({6, 1})};
+  for (int round = 0; round < 500; ++round) {
+    Tensor lazy = Tensor::defer_elementwise(DType::i32, {4, 1, 6, 5}, operands, add);
+    Tensor whole = add(operands);
+    const auto both = [&](auto change) { lazy = change(lazy), whole = change(whole); };
+    const bool is_reshaped = round % 2 == 0;
+    if (is_reshaped)
+      both([&](const Tensor& t) { return t.reshaped(round % 4 == 0 ? pl::Ints{2, 2, 30} : pl::Ints{8, 3, 5}); });
+    for (int step = 0; step < 3; ++step) {
+      pl::Ints order(lazy.rank());
+      std::iota(order.begin(), order.end(), 0);
+      std::shuffle(order.begin(), order.end(), random);
+      const std::int64_t size = lazy.shape()[pl::to_index(order[0])];
+      const std::int64_t start = below(size);
+      const bool is_backwards = below(2) == 0;
+      const std::int64_t length = 1 + below(is_backwards ? start + 1 : size - start);
+      both([&](const Tensor& t) { return t.transposed(order).sliced(0, start, length, is_backwards ? -1 : 1); });
+    }
+    computed = 0;
+    REQUIRE(pl::to_ints(lazy) == pl::to_ints(whole));
+    if (!is_reshaped) REQUIRE(computed == lazy.count());
+  }
+}
+
+TEST_CASE("the slabs of a tensor are small, and make up the whole") {
+  for (const Tensor& whole : {counting({700, 300}).transposed({1, 0}), counting({1, 2, 2'200'000})}) {
+    std::string bytes;
+    pl::for_each_slab(whole, [&](const Tensor& slab) {
+      CHECK(slab.count() <= whole.count() / 2);
+      bytes += pl::raw_bytes(slab).bytes;
+    });
+    CHECK((bytes == pl::raw_bytes(whole).bytes));
+  }
 }
 
 TEST_CASE("tensors are identical by their bits") {

@@ -1,6 +1,8 @@
 // Which functions mention which.
 #pragma once
 
+#include <numeric>
+
 #include "pleat/analysis/fragment.hpp"
 
 namespace pleat {
@@ -16,6 +18,37 @@ inline FunctionIds globals_in(const Fragment& code) {
   });
   return found.items;
 }
+
+/// Which functions each function of a module mentions. Making it reads only the `Global` nodes.
+class CallGraph {
+ public:
+  /// The mentions as they are now.
+  explicit CallGraph(const Module& module) : starts_(module.function_limit() + 2) {
+    struct Edge {
+      FunctionId from;
+      FunctionId to;
+    };
+    std::vector<Edge> edges;
+    for (FunctionId to{0}; to.index < module.function_limit(); ++to.index) {
+      for (const NodeId mention : module.mentions(to)) {
+        edges.push_back({module[module.region_of(mention)].function, to});
+        ++starts_[edges.back().from.index + 2];
+      }
+    }
+    std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+    mentioned_.resize(edges.size());
+    for (const Edge edge : edges) mentioned_[starts_[edge.from.index + 1]++] = edge.to;
+  }
+
+  /// The functions that `id` mentions, once for each mention and in order of their ids.
+  Span<FunctionId> operator()(FunctionId id) const {
+    return {mentioned_.data() + starts_[id.index], starts_[id.index + 1] - starts_[id.index]};
+  }
+
+ private:
+  std::vector<std::uint32_t> starts_;
+  FunctionIds mentioned_;
+};
 
 /// The function that `id` calls by name; none for other nodes.
 inline FunctionId direct_callee(const Module& module, NodeId id) {
@@ -33,17 +66,17 @@ inline FunctionId function_named(const Module& module, std::string_view name) {
 
 /// Functions that all reach one another.
 struct FunctionGroup {
-  FunctionIds members;
+  SmallVector<FunctionId, 2> members;
   /// False for a lone function that does not reach itself.
   bool is_recursive = false;
 };
 
 /// The strongly connected groups that `roots` reach along `edges(FunctionId)`, each after all that it reaches.
 template <class Edges>
-std::vector<FunctionGroup> connected_groups(Span<FunctionId> roots, Edges edges) {
+std::vector<FunctionGroup> connected_groups(Span<FunctionId> roots, const Edges& edges) {
   struct Visit {
     FunctionId function;
-    FunctionIds pending;
+    SmallVector<FunctionId, 2> pending;
     std::size_t place;
     bool has_loop = false;
   };
@@ -55,7 +88,7 @@ std::vector<FunctionGroup> connected_groups(Span<FunctionId> roots, Edges edges)
   std::vector<FunctionGroup> groups;
   const auto enter = [&](FunctionId id) {
     open.push_back(id);
-    path.push_back({id, edges(id), lowest[id] = open.size()});
+    path.push_back({id, to<SmallVector<FunctionId, 2>>(edges(id)), lowest[id] = open.size()});
   };
   for (const FunctionId root : roots) {
     if (lowest.get(root) == 0) enter(root);
@@ -83,8 +116,10 @@ std::vector<FunctionGroup> connected_groups(Span<FunctionId> roots, Edges edges)
 /// The groups of graph functions that mention one another, and each lone one that mentions itself.
 inline std::vector<FunctionIds> recursive_groups(const Module& module) {
   std::vector<FunctionIds> found;
-  for (auto& group : connected_groups(module.functions(), [&](FunctionId id) { return globals_in({module, id}); })) {
-    if (group.is_recursive) found.push_back(std::move(group.members));
+  for (const auto& group : connected_groups(module.functions(), [&](FunctionId id) {
+         return globals_in({module, id});
+       })) {
+    if (group.is_recursive) found.push_back(to<FunctionIds>(group.members));
   }
   return found;
 }

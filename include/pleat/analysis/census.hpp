@@ -1,9 +1,9 @@
-// Counting a module's operators and estimating its size.
+// Counting a module's operators, and tracing its folded constants.
 #pragma once
 
 #include <map>
 
-#include "pleat/ir/module.hpp"
+#include "pleat/ir/queries.hpp"
 
 namespace pleat {
 
@@ -31,32 +31,6 @@ inline std::map<std::string, std::int64_t> count_operators(const Module& module)
   });
   for (const auto& [op, count] : calls) counts[to_string(*op)] += count;
   return counts;
-}
-
-/// The bytes that a file spends around the elements of a new constant, standing where `place` does.
-inline std::int64_t constant_overhead(const Module& module, NodeId place, std::string_view name, std::size_t rank) {
-  // Outside the main graph, a file wraps each constant in a node.
-  return (module.function_of(place).is_public ? 10 : 40) + std::ssize(name) + 3 * to_signed(rank);
-}
-
-/// The bytes that a node takes in a file, its regions left out: exact where it was read from one, else an estimate.
-inline std::int64_t footprint(const Module& module, NodeId id) {
-  const Node& node = module[id];
-  if (const auto* constant = node.as<Constant>()) {
-    if (constant->stored_bytes > 0) return constant->stored_bytes;
-    return stored_size(constant->value) + constant_overhead(module, id, node.name, constant->value.rank());
-  }
-  if (const auto* parameter = node.as<Parameter>()) {
-    const auto* record = parameter->record ? std::get_if<Record>(&module[parameter->record]) : nullptr;
-    if (record != nullptr) return std::ssize(record->bytes);
-    return parameter->default_value ? stored_size(parameter->default_value) : 0;
-  }
-  if (!node.as<Call>() && !node.as<Apply>() && !node.as<If>()) return 0;
-  const auto* record = node.origin ? std::get_if<Record>(&module[node.origin]) : nullptr;
-  if (record != nullptr && node.provenance != Provenance::created && regions_in(node.kind).empty()) {
-    return 2 + std::ssize(record->bytes);
-  }
-  return 16 + 4 * to_signed(module.operand_count(id));
 }
 
 /// The names of the values that a folded constant was computed from, through all steps, each once.

@@ -1,7 +1,7 @@
 // What running a node does, and whether it may go.
 #pragma once
 
-#include "pleat/ir/module.hpp"
+#include "pleat/ir/queries.hpp"
 
 namespace pleat {
 

@@ -1,7 +1,7 @@
 // The part of a program that an analysis looks at.
 #pragma once
 
-#include "pleat/ir/module.hpp"
+#include "pleat/ir/queries.hpp"
 
 namespace pleat {
 

@@ -1,7 +1,7 @@
 // Equality and hashing of programs up to the naming of values and symbols.
 #pragma once
 
-#include "pleat/ir/module.hpp"
+#include "pleat/ir/queries.hpp"
 #include "pleat/ir/type_relations.hpp"
 
 namespace pleat {

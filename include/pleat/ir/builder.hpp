@@ -41,6 +41,7 @@ class Builder {
   NodeId named(std::string_view name, NodeId id) {
     module_.edit(id).name = module_.context().intern(name);
     module_.edit(id).owns_name = true;
+    module_.weigh(id);
     return id;
   }
 

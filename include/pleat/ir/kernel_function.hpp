@@ -1,7 +1,7 @@
 // Loop kernels as members of a module.
 #pragma once
 
-#include "pleat/ir/module.hpp"
+#include "pleat/ir/queries.hpp"
 
 namespace pleat {
 

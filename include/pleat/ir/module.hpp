@@ -4,6 +4,7 @@
 #include "pleat/ir/function.hpp"
 #include "pleat/ir/node.hpp"
 #include "pleat/ir/origin.hpp"
+#include "pleat/support/hash_index.hpp"
 
 namespace pleat {
 
@@ -30,16 +31,30 @@ class Module {
   const std::vector<FunctionId>& functions() const { return function_order_; }
   /// The function with this qualified name, or none.
   FunctionId find(std::string_view name) const {
-    const auto found = function_index_.find(std::string(name));
-    return found != function_index_.end() ? found->second : FunctionId();
+    return function_index_.find(Hash{}(name), [&](FunctionId id) { return qualified_name(functions_[id]) == name; });
+  }
+  /// One more than the highest function index so far.
+  std::uint32_t function_limit() const { return functions_.size(); }
+  /// The `Global` nodes that name a function.
+  NodeIds mentions(FunctionId id) const {
+    NodeIds all;
+    for (UseId use = links_[id.index].first_mention; use; use = uses_[use].next) all.push_back(uses_[use].user);
+    std::reverse(all.begin(), all.end());
+    return all;
   }
   /// False once a function is removed.
-  bool contains(FunctionId id) const { return id.index < functions_.size() && !removed_.get(id); }
+  bool contains(FunctionId id) const { return id.index < functions_.size() && !links_[id.index].is_removed; }
   /// The function that a node stands in.
   const Function& function_of(NodeId id) const { return functions_[regions_[region_of(id)].function]; }
 
   /// One more than the highest node index so far.
   std::uint32_t node_limit() const { return slots_.size(); }
+  /// The number of nodes that have not been erased.
+  std::int64_t node_count() const { return node_count_; }
+  /// The sum of `bytes_of` all those nodes.
+  std::int64_t bytes() const { return bytes_; }
+  /// The bytes that a node takes in a file, its regions left out: exact where it was read from one, else an estimate.
+  std::int64_t bytes_of(NodeId id) const { return node_bytes_[id]; }
   /// False once a node is erased.
   bool is_alive(NodeId id) const { return static_cast<bool>(slots_[id].region); }
   /// The region that a node stands in.
@@ -105,29 +120,49 @@ class Module {
   FunctionId add_function(Function function) {
     const std::string name = qualified_name(function);
     if (find(name)) fail("the function ", in_quotes(name), " is defined twice");
-    function_order_.push_back(functions_.add(std::move(function)));
-    return function_index_[name] = function_order_.back();
+    const FunctionId id = functions_.add(std::move(function));
+    function_order_.push_back(id);
+    links_.push_back({Hash{}(name)});
+    function_index_.exchange(links_.back().name_hash, id, [](FunctionId) { return false; });
+    return id;
   }
   /// Removes functions. Their nodes must be gone already.
   void remove_functions(Span<FunctionId> ids) {
     for (const FunctionId id : ids) {
-      removed_[id] = true;
-      function_index_.erase(qualified_name(functions_[id]));
+      links_[id.index].is_removed = true;
+      function_index_.erase(links_[id.index].name_hash, id);
     }
-    std::erase_if(function_order_, [&](FunctionId id) { return removed_.get(id); });
+    std::erase_if(function_order_, [&](FunctionId id) { return !contains(id); });
   }
   /// Adds an empty region.
-  RegionId add_region(FunctionId function, RegionId parent) { return regions_.add({function, parent}); }
+  RegionId add_region(FunctionId function, RegionId parent) { return regions_.add(Region{function, parent}); }
   /// Adds a node to `region`, before `before` or else at the end. It becomes the owner of its regions.
   NodeId insert(RegionId region, NodeId before, Node node, Span<NodeId> operands) {
-    const NodeId id = slots_.add();
-    Slot& slot = slots_[id];
-    slot.node = std::move(node);
-    slot.first_operand = uses_.size();
-    slot.operand_count = static_cast<std::uint32_t>(operands.size());
-    for (const NodeId value : operands) link_use(uses_.add({value, id}));
+    const NodeId id = slots_.add(std::move(node), uses_.size(), static_cast<std::uint32_t>(operands.size()));
+    for (const NodeId value : operands) link_use(uses_.add(Use{value, id}));
+    if (slots_[id].node.as<Global>() != nullptr) link_mention(uses_.add(Use{{}, id}));
     link(id, region, before);
+    ++node_count_;
+    node_bytes_.add(0);
+    weigh(id);
     return id;
+  }
+  /// Gives a node other fields, of the same kind and with the same regions.
+  void restate(NodeId id, NodeKind kind) {
+    const bool is_global = slots_[id].node.as<Global>() != nullptr;
+    if (is_global) unlink_mention(id);
+    slots_[id].node.kind = std::move(kind);
+    if (is_global) link_mention(mention_of(id));
+  }
+  /// Updates `bytes_of` a node whose name or origin has been edited.
+  void weigh(NodeId id) {
+    const std::int64_t bytes = estimate_bytes(id);
+    bytes_ += bytes - std::exchange(node_bytes_[id], bytes);
+  }
+  /// The bytes that a file spends around the elements of a new constant, standing where `place` does.
+  std::int64_t constant_overhead(NodeId place, std::string_view name, std::size_t rank) const {
+    // Outside the main graph, a file wraps each constant in a node.
+    return (function_of(place).is_public ? 10 : 40) + std::ssize(name) + 3 * to_signed(rank);
   }
   /// Moves a node in front of another.
   void move_before(NodeId id, NodeId before) {
@@ -143,7 +178,10 @@ class Module {
   /// Removes a node and frees its tensors. The nodes in its regions must be gone already.
   void erase(NodeId id) {
     for (std::size_t i = 0; i < operand_count(id); ++i) unlink_use(use_at(id, i));
+    if (slots_[id].node.as<Global>() != nullptr) unlink_mention(id);
     unlink(id);
+    --node_count_;
+    bytes_ -= node_bytes_[id];
     NodeKind& kind = slots_[id].node.kind;
     if (auto* constant = std::get_if<Constant>(&kind)) constant->value = {};
   }
@@ -165,7 +203,16 @@ class Module {
     UseId next{};
   };
 
+  struct FunctionLinks {
+    std::size_t name_hash = 0;
+    UseId first_mention{};
+    bool is_removed = false;
+  };
+
   struct Slot {
+    Slot(Node&& held, std::uint32_t first, std::uint32_t count)
+        : node(std::move(held)), first_operand(first), operand_count(count) {}
+
     Node node;
     // Ascends within a region, with gaps for later insertions.
     std::uint64_t order = 0;
@@ -181,13 +228,30 @@ class Module {
 
   UseId use_at(NodeId id, std::size_t i) const { return {slots_[id].first_operand + static_cast<std::uint32_t>(i)}; }
 
-  void link_use(UseId id) {
+  // A `Global` node has one use beyond its operands, which stands in its function's list.
+  UseId mention_of(NodeId global) const { return use_at(global, operand_count(global)); }
+  UseId& mentions_with(NodeId global) { return links_[(*this)[global].as<Global>()->function.index].first_mention; }
+  void link_mention(UseId id) { push(mentions_with(uses_[id].user), id); }
+  void unlink_mention(NodeId global) { remove(mentions_with(global), mention_of(global)); }
+
+  void push(UseId& first, UseId id) {
     Use& use = uses_[id];
+    use.previous = {};
+    use.next = std::exchange(first, id);
+    if (use.next) uses_[use.next].previous = id;
+  }
+
+  void remove(UseId& first, UseId id) {
+    const Use& use = uses_[id];
+    (use.previous ? uses_[use.previous].next : first) = use.next;
+    if (use.next) uses_[use.next].previous = use.previous;
+  }
+
+  void link_use(UseId id) {
+    const Use& use = uses_[id];
     if (!use.value) return;
     Slot& value = slots_[use.value];
-    use.previous = {};
-    use.next = std::exchange(value.first_use, id);
-    if (use.next) uses_[use.next].previous = id;
+    push(value.first_use, id);
     ++value.use_count;
     if ((*this)[use.user].as<Return>() != nullptr) ++value.return_count;
   }
@@ -196,10 +260,26 @@ class Module {
     const Use& use = uses_[id];
     if (!use.value) return;
     Slot& value = slots_[use.value];
-    (use.previous ? uses_[use.previous].next : value.first_use) = use.next;
-    if (use.next) uses_[use.next].previous = use.previous;
+    remove(value.first_use, id);
     --value.use_count;
     if ((*this)[use.user].as<Return>() != nullptr) --value.return_count;
+  }
+
+  std::int64_t estimate_bytes(NodeId id) const {
+    const Node& node = (*this)[id];
+    const auto record_at = [&](OriginId origin) { return origin ? std::get_if<Record>(&origins_[origin]) : nullptr; };
+    if (const auto* constant = node.as<Constant>()) {
+      if (constant->stored_bytes > 0) return constant->stored_bytes;
+      return stored_size(constant->value) + constant_overhead(id, node.name, constant->value.rank());
+    }
+    if (const auto* parameter = node.as<Parameter>()) {
+      if (const Record* record = record_at(parameter->record)) return std::ssize(record->bytes);
+      return parameter->default_value ? stored_size(parameter->default_value) : 0;
+    }
+    if (!node.as<Call>() && !node.as<Apply>() && !node.as<If>()) return 0;
+    const Record* record = node.provenance != Provenance::created ? record_at(node.origin) : nullptr;
+    if (record != nullptr && regions_in(node.kind).empty()) return 2 + std::ssize(record->bytes);
+    return 16 + 4 * to_signed(operand_count(id));
   }
 
   void redirect(UseId id, NodeId value) {
@@ -249,62 +329,12 @@ class Module {
   Pool<FunctionId, Function> functions_;
   Pool<OriginId, Origin> origins_;
   OriginId origin_;
-  SideTable<FunctionId, bool> removed_;
+  Pool<NodeId, std::int64_t> node_bytes_;
+  std::int64_t node_count_ = 0;
+  std::int64_t bytes_ = 0;
+  std::vector<FunctionLinks> links_;
   std::vector<FunctionId> function_order_;
-  HashMap<std::string, FunctionId> function_index_;
+  HashIndex<FunctionId> function_index_;
 };
-
-/// Calls `action(NodeId)` for each node of `region` in program order, a node's regions right after the node.
-template <class Action>
-void for_each_node(const Module& module, RegionId region, Action&& action) {
-  for (NodeId id = module[region].first; id; id = module.next(id)) {
-    action(id);
-    for (const RegionId inner : regions_in(module[id].kind)) for_each_node(module, inner, action);
-  }
-}
-
-/// Calls `action(NodeId)` for each node of each graph function.
-template <class Action>
-void for_each_node(const Module& module, Action&& action) {
-  for (const FunctionId function : module.functions()) {
-    if (module[function].body) for_each_node(module, module[function].body, action);
-  }
-}
-
-/// The node of `region` that is `id` or holds it in one of its own regions; none if `id` is elsewhere.
-inline NodeId ancestor_in(const Module& module, RegionId region, NodeId id) {
-  while (id && module.region_of(id) != region) id = module[module.region_of(id)].owner;
-  return id;
-}
-
-/// True if `value` is defined, and in scope, where `user` stands.
-inline bool is_visible(const Module& module, NodeId value, NodeId user) {
-  const NodeId holder = ancestor_in(module, module.region_of(value), user);
-  if (holder == value) return holder != user && module[value].as<Lambda>() != nullptr;
-  return holder && module.precedes(value, holder);
-}
-
-/// The number of results of a call or an `If`; 1 for other nodes. With other than one, the node has tuple type.
-inline std::size_t result_count_of(const Module& module, NodeId id) {
-  if (const auto* call = module[id].as<Call>()) return call->result_count;
-  if (const auto* apply = module[id].as<Apply>()) return apply->result_count;
-  const auto* branch = module[id].as<If>();
-  return branch != nullptr ? module.operand_count(module[branch->then_region].last) : 1;
-}
-
-/// The value of a node that is a readable constant; else absent.
-inline Tensor constant_value(const Module& module, NodeId id) {
-  const auto* constant = id ? module[id].as<Constant>() : nullptr;
-  return constant != nullptr && constant->value.is_readable() ? constant->value : Tensor();
-}
-
-/// The attributes of `id` as the struct `Op`, if it is a call of that operator that inference accepted.
-template <class Op>
-std::optional<Op> as_call(const Module& module, NodeId id) {
-  const auto* call = id ? module[id].as<Call>() : nullptr;
-  if (call == nullptr || module[id].unchecked || !call->op->is<Op>()) return std::nullopt;
-  Result<Op> op = read_attributes<Op>(call->attributes);
-  return op ? std::optional(std::move(*op)) : std::nullopt;
-}
 
 }  // namespace pleat

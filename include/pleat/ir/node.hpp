@@ -153,7 +153,8 @@ inline const Attributes& attributes_in(const NodeKind& kind) {
 inline SmallVector<RegionId, 2> regions_in(const NodeKind& kind) {
   if (const auto* branch = std::get_if<If>(&kind)) return {branch->then_region, branch->else_region};
   if (const auto* lambda = std::get_if<Lambda>(&kind)) return {lambda->body};
-  return to<SmallVector<RegionId, 2>>(attributes_in(kind).regions());
+  const Span<RegionId> regions = attributes_in(kind).regions();
+  return regions.empty() ? SmallVector<RegionId, 2>() : to<SmallVector<RegionId, 2>>(regions);
 }
 
 /// A short list of nodes.

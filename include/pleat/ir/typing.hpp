@@ -1,7 +1,7 @@
 // The type of each kind of node.
 #pragma once
 
-#include "pleat/ir/module.hpp"
+#include "pleat/ir/queries.hpp"
 #include "pleat/ir/subtyping.hpp"
 
 namespace pleat {

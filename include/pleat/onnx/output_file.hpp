@@ -11,8 +11,7 @@
 #include <unistd.h>
 #endif
 
-#include "pleat/onnx/message.hpp"
-#include "pleat/support/function_ref.hpp"
+#include "pleat/onnx/parallel_write.hpp"
 
 namespace pleat::onnx::detail {
 
@@ -38,21 +37,22 @@ class OutputFile {
 
   using Sink = FunctionRef<void(std::string_view)>;
 
-  void write(const Message& content) {
-    write([&](Sink sink) { content.write(sink); });
+  void write(const Message& content, int threads, Progress progress) {
+    File file = open();
+    if (!is_stream(target_) && write_in_parallel(::fileno(file.get()), content, threads, progress)) {
+      return check(std::fclose(file.release()) == 0);
+    }
+    std::int64_t done = 0;
+    fill(std::move(file), [&](Sink sink) {
+      content.write([&](std::string_view bytes) {
+        sink(bytes);
+        progress(done += std::ssize(bytes));
+      });
+    });
   }
 
-  // `produce(Sink)` passes all the bytes to the sink.
-  template <std::invocable<Sink> Produce>
-  void write(Produce produce) {
-    std::vector<char> buffer(std::size_t{1} << 17);
-    File file = open();
-    check(std::setvbuf(file.get(), buffer.data(), _IOFBF, buffer.size()) == 0);
-    produce([&](std::string_view bytes) {
-      check(bytes.empty() || std::fwrite(bytes.data(), 1, bytes.size(), file.get()) == bytes.size());
-    });
-    check(std::fclose(file.release()) == 0);
-  }
+  // `produce` passes all the bytes to the sink.
+  void write(FunctionRef<void(Sink)> produce) { fill(open(), produce); }
 
   // Puts the file in its place, instead of any that is there.
   void commit() {
@@ -87,6 +87,16 @@ class OutputFile {
     if (!succeeded) fail(std::generic_category().message(errno));
   }
 
+  static void fill(File&& opened, FunctionRef<void(Sink)> produce) {
+    std::vector<char> buffer(std::size_t{1} << 17);
+    File file = std::move(opened);
+    check(std::setvbuf(file.get(), buffer.data(), _IOFBF, buffer.size()) == 0);
+    produce([&](std::string_view bytes) {
+      check(bytes.empty() || std::fwrite(bytes.data(), 1, bytes.size(), file.get()) == bytes.size());
+    });
+    check(std::fclose(file.release()) == 0);
+  }
+
   std::filesystem::path temporary_name() const {
     return target_.parent_path() / str(".pleat-", std::random_device()(), ".tmp");
   }
@@ -101,7 +111,7 @@ class OutputFile {
     File file = in_place ? File(std::fopen(target_.string().c_str(), "wb")) : open_unnamed();
     if (!file && !in_place) {
       const fs::path name = temporary_name();
-      file.reset(std::fopen(name.string().c_str(), "wbx"));
+      file.reset(std::fopen(name.string().c_str(), "w+bx"));
       if (file) temporary_ = name;
     }
     check(file != nullptr);

@@ -47,7 +47,9 @@ class FunctionReader {
   NodeIds read_region(const GraphRecord& graph) {
     const std::size_t outer_count = hidden_.size();
     read_inputs_and_initializers(graph);
-    NodeOrder(graph.nodes).run([&](const NodeRecord& node) { return try_add(node); });
+    NodeOrder(graph.nodes)
+        .run([&](const NodeRecord& node) { return try_add(node); },
+             [&](std::string_view name) { values_.expect(Hash{}(name)); });
     NodeIds results;
     for (const auto& [name, declaration] : graph.outputs) {
       results.push_back(lookup(name));
@@ -56,14 +58,19 @@ class FunctionReader {
           declaration ? wire::add_record(module_, wire::Kind::value_info, *declaration) : OriginId();
       module_.edit(builder_.region()).labels.push_back({name, origin});
     }
-    for (const std::string_view info : graph.value_infos) {
+    for (std::size_t i = 0; i < graph.value_infos.size(); ++i) {
+      if (i + lookahead < graph.value_infos.size()) wire::prefetch(graph.value_infos[i + lookahead]);
+      const std::string_view info = graph.value_infos[i];
       const NodeId id = lookup(wire::find(info, wire::value_info::name));
       if (id && module_.region_of(id) == builder_.region() && !module_[id].declaration) {
         module_.edit(id).declaration = wire::add_record(module_, wire::Kind::value_info, info);
       }
     }
     for (const std::string_view name : graph.annotated) pin(lookup(name));
-    for (; hidden_.size() > outer_count; hidden_.pop_back()) values_[hidden_.back().first] = hidden_.back().second;
+    for (; hidden_.size() > outer_count; hidden_.pop_back()) {
+      const auto [inner, outer] = hidden_.back();
+      outer ? void(enter_name(outer)) : values_.erase(Hash{}(module_[inner].name), inner);
+    }
     return results;
   }
 
@@ -137,8 +144,13 @@ class FunctionReader {
   }
 
   NodeId lookup(std::string_view name) const {
-    const auto found = values_.find(name);
-    return found != values_.end() ? found->second : NodeId();
+    return values_.find(Hash{}(name), [&](NodeId id) { return module_[id].name == name; });
+  }
+
+  // Returns the value that had the name before.
+  NodeId enter_name(NodeId id) {
+    const std::string_view name = module_[id].name;
+    return values_.exchange(Hash{}(name), id, [&](NodeId other) { return module_[other].name == name; });
   }
 
   void define(std::string_view name, NodeId id) {
@@ -146,12 +158,12 @@ class FunctionReader {
     node.name = name;
     node.owns_name = true;
     node.provenance = Provenance::original;
+    module_.weigh(id);
     if (model_.is_trainable) pin(id);
     if (name.empty()) return;
-    NodeId& entry = values_[name];
-    if (entry && module_.region_of(entry) == builder_.region()) fail(in_quotes(name), " is defined twice");
-    if (builder_.region() != function().body) hidden_.emplace_back(name, entry);
-    entry = id;
+    const NodeId old = enter_name(id);
+    if (old && module_.region_of(old) == builder_.region()) fail(in_quotes(name), " is defined twice");
+    if (builder_.region() != function().body) hidden_.emplace_back(id, old);
   }
 
   // Something outside the IR refers to the value by name.
@@ -179,6 +191,8 @@ class FunctionReader {
     SharedAttributes attributes{read_attributes_of(node), {}, {}};
     add(node, attributes, operands);
     if (attributes.list.regions().empty() && shareable_bytes(node) == node.attribute_bytes()) {
+      // Those that recur are few.
+      if (shared_attributes_.size() == 4096) shared_attributes_.clear();
       shared_attributes_.emplace(node.attribute_bytes(), std::move(attributes));
     }
     return {};
@@ -267,9 +281,9 @@ class FunctionReader {
   Builder builder_;
   int depth_;
   std::int64_t counters_left_ = 0;
-  HashMap<std::string_view, NodeId> values_;
-  // What the names of the open subgraphs meant outside them.
-  std::vector<std::pair<std::string_view, NodeId>> hidden_;
+  HashIndex<NodeId> values_;
+  // The values of the open subgraphs, each with what its name meant outside.
+  std::vector<std::pair<NodeId, NodeId>> hidden_;
   HashMap<std::string_view, Dim> symbols_;
   HashMap<std::string_view, SharedAttributes> shared_attributes_;
 };

@@ -7,6 +7,12 @@ namespace pleat::onnx::detail {
 
 using Names = SmallVector<std::string_view, 5>;
 
+// How many items ahead the memory for a name is asked for.
+inline constexpr std::size_t lookahead = 8;
+
+// A table of fewer names stays in the cache.
+constexpr bool is_worth_prefetching(std::size_t names) { return names > 30'000; }
+
 struct NodeRecord {
   std::string_view message;
   Names inputs;
@@ -127,10 +133,16 @@ class NodeOrder {
   explicit NodeOrder(const std::vector<std::string_view>& nodes) : nodes_(nodes), states_(nodes.size()) {}
 
   // `try_add(const NodeRecord&)` adds the node, or returns the names that it reads and that are not defined yet.
-  template <class TryAdd>
-  void run(TryAdd try_add) {
-    std::vector<std::size_t> stack;
+  // `expect(std::string_view)` hears the name of a value shortly before it is defined.
+  template <class TryAdd, class Expect>
+  void run(TryAdd try_add, Expect expect) {
+    SmallVector<std::size_t> stack;
     for (std::size_t first = 0; first < nodes_.size(); ++first) {
+      if (first + lookahead < nodes_.size()) {
+        const std::string_view later = nodes_[first + lookahead];
+        wire::prefetch(later);
+        if (is_worth_prefetching(nodes_.size())) expect(wire::find(later, wire::node::output));
+      }
       for (stack.push_back(first); !stack.empty();) {
         const std::size_t index = stack.back();
         if (states_[index] == State::added) {

@@ -13,6 +13,10 @@ struct SaveOptions {
   bool verbatim = false;
   /// A model that would be larger moves its weights to a data file. The default is protobuf's limit.
   std::int64_t max_model_bytes = INT32_MAX;
+  /// How many threads may compute and write the weights, the caller's included. The bytes are the same with any.
+  int threads = 1;
+  /// Hears, on the caller's thread, how many bytes are written and how many there are.
+  std::function<void(std::int64_t done, std::int64_t total)> progress{};
 };
 
 /// What `save` wrote.
@@ -51,13 +55,14 @@ inline EncodedModel encode(const Module& module, const SaveOptions& options, Pla
     return encoded;
   };
   if (options.verbatim) return attempt(Annotation::as_declared);
-  EncodedModel complete = attempt(Annotation::complete);
   // In a model with few weights, new value_info alone could pass the 5% by which a model may grow.
   const std::int64_t before = source_bytes(module);
-  const std::int64_t allowed = before + before / 20 + 1024;
-  if (before == 0 || complete.size() <= allowed) return complete;
-  EncodedModel lean = attempt(Annotation::corrected);
-  return lean.size() <= allowed ? std::move(lean) : std::move(complete);
+  const std::int64_t allowed = before > 0 ? before + before / 20 + 1024 : INT64_MAX;
+  // An attempt that is too large is freed before the next.
+  for (const Annotation annotation : {Annotation::complete, Annotation::corrected}) {
+    if (EncodedModel encoded = attempt(annotation); encoded.size() <= allowed) return encoded;
+  }
+  return attempt(Annotation::complete);
 }
 
 // Runs `action(const Module&)` on `module`, or on a copy with records if it was not read from a model.
@@ -116,10 +121,15 @@ inline Saved write_files(const Module& module, const std::filesystem::path& path
   }
   // The model comes last, so that whichever one has the name finds its own data.
   OutputFile model(path);
-  model.write(encoded.model);
+  const auto write = [&](OutputFile& file, const Message& content, std::int64_t before) {
+    file.write(content, options.threads, [&](std::int64_t done) {
+      if (options.progress) options.progress(before + done, encoded.size());
+    });
+  };
+  write(model, encoded.model, 0);
   if (!data_path.empty() && !has_data) {
     OutputFile data(data_path);
-    data.write(encoded.tensors.data());
+    write(data, encoded.tensors.data(), encoded.model.size());
     // Another writer was quicker.
     if (!data.commit_as_new()) return write_files(module, path, options);
   }

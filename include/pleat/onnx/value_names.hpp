@@ -1,6 +1,8 @@
 // Giving each value a name that is unique in its scope, and the one it had wherever possible.
 #pragma once
 
+#include <forward_list>
+
 #include "pleat/onnx/records.hpp"
 
 namespace pleat::onnx::detail {
@@ -11,20 +13,37 @@ class NameScope {
   // `wanted`, or the like of it if that is taken or empty.
   std::string_view claim(std::string_view wanted) {
     std::string_view name = wanted;
-    while (name.empty() || !taken_.insert(name).second) name = made_.emplace_back(str(wanted, "_", made_.size() + 1));
-    claimed_.push_back(name);
+    while (name.empty() || !occupy(name)) name = made_.emplace_front(str(wanted, "_", ++made_count_));
     return name;
   }
-  void occupy(std::string_view name) { taken_.insert(name); }
-  std::size_t mark() const { return claimed_.size(); }
+  // False if it was taken already.
+  bool occupy(std::string_view name) {
+    const std::size_t hash = Hash{}(name);
+    if (index_.find(hash, [&](NameId other) { return taken_[other.index] == name; })) return false;
+    index_.exchange(hash, {static_cast<std::uint32_t>(taken_.size())}, [](NameId) { return false; });
+    taken_.push_back(name);
+    return true;
+  }
+  void reserve(std::size_t count) {
+    index_.reserve(count);
+    if (taken_.empty()) pleat::detail::reserve_large(taken_, count);
+  }
+  // Says that `name` is soon to be claimed.
+  void expect(std::string_view name) const { index_.expect(Hash{}(name)); }
+  std::size_t mark() const { return taken_.size(); }
   void release_to(std::size_t mark) {
-    for (; claimed_.size() > mark; claimed_.pop_back()) taken_.erase(claimed_.back());
+    for (; taken_.size() > mark; taken_.pop_back()) {
+      index_.erase(Hash{}(taken_.back()), {static_cast<std::uint32_t>(taken_.size() - 1)});
+    }
   }
 
  private:
-  HashSet<std::string_view> taken_;
-  std::vector<std::string_view> claimed_;
-  std::deque<std::string> made_;
+  using NameId = Id<struct NameTag>;
+
+  HashIndex<NameId> index_;
+  std::vector<std::string_view> taken_;
+  std::forward_list<std::string> made_;
+  std::size_t made_count_ = 0;
 };
 
 // The number of outputs that a node has in a file.
@@ -51,26 +70,44 @@ class ValueNames {
     bool needs_copy = false;
   };
 
-  explicit ValueNames(const Module& module) : module_(module) {}
+  // Where the names of each node's outputs start. The functions of a module share one such table.
+  using Places = SideTable<NodeId, std::uint32_t>;
+
+  ValueNames(const Module& module, Places& places) : module_(module), first_slot_(places) {}
 
   // Names all values of a region, which must come before those of the regions inside it.
   std::vector<Output> enter(RegionId region, Span<NodeId> nodes) {
     marks_.push_back(scope_.mark());
+    if (marks_.size() == 1) {
+      scope_.reserve(nodes.size());
+      pleat::detail::reserve_large(names_, nodes.size());
+    }
+    struct Wish {
+      std::size_t slot;
+      std::string_view name;
+    };
+    std::vector<Wish> owned;
+    std::vector<Wish> borrowed;
+    NodeIds tuples;
+    owned.reserve(nodes.size());
     for (const NodeId id : nodes) {
-      first_slot_[id] = names_.size();
-      names_.resize(names_.size() + output_count(module_, id));
-      if (module_[id].as<Parameter>() != nullptr) give(id, module_[id].name);
+      const Node& node = module_[id];
+      const std::size_t count = output_count(module_, id);
+      first_slot_[id] = static_cast<std::uint32_t>(names_.size());
+      names_.resize(names_.size() + count);
+      if (node.as<Parameter>() != nullptr) give(slot_of(id), node.name);
+      if (is_value(id)) (node.owns_name ? owned : borrowed).push_back({slot_of(id), node.name});
+      if (count > 1) tuples.push_back(id);
     }
     std::vector<Output> outputs = name_results(region);
-    for (const NodeId id : nodes) {
-      if (module_[id].owns_name && is_value(id)) give(id, module_[id].name);
+    for (const std::vector<Wish>* wishes : {&owned, &borrowed}) {
+      for (std::size_t i = 0; i < wishes->size(); ++i) {
+        if (is_worth_prefetching(wishes->size()) && i + lookahead < wishes->size())
+          scope_.expect((*wishes)[i + lookahead].name);
+        give((*wishes)[i].slot, (*wishes)[i].name);
+      }
     }
-    for (const NodeId id : nodes) {
-      if (is_value(id)) give(id, module_[id].name);
-    }
-    for (const NodeId id : nodes) {
-      if (output_count(module_, id) > 1) name_unread_outputs(id);
-    }
+    for (const NodeId id : tuples) name_unread_outputs(id);
     return outputs;
   }
 
@@ -94,9 +131,8 @@ class ValueNames {
     return projection != nullptr ? first_slot_.get(module_.operand(id, 0)) + projection->index : first_slot_.get(id);
   }
 
-  void give(NodeId id, std::string_view wanted) {
-    std::string_view& name = names_[slot_of(id)];
-    if (name.empty()) name = scope_.claim(wanted);
+  void give(std::size_t slot, std::string_view wanted) {
+    if (names_[slot].empty()) names_[slot] = scope_.claim(wanted);
   }
 
   std::vector<Output> name_results(RegionId region) {
@@ -110,7 +146,7 @@ class ValueNames {
     // A value that is returned under its own name keeps it; any other takes the name of its first place.
     for (std::size_t i = 0; i < results.size(); ++i) {
       if (!is_local(results[i]) || module_[results[i]].name != wanted(i) || wanted(i).empty()) continue;
-      give(results[i], wanted(i));
+      give(slot_of(results[i]), wanted(i));
       outputs[i].name = of(results[i]);
     }
     for (std::size_t i = 0; i < results.size(); ++i) {
@@ -134,7 +170,7 @@ class ValueNames {
   const Module& module_;
   NameScope scope_;
   std::vector<std::size_t> marks_;
-  SideTable<NodeId, std::size_t> first_slot_;
+  Places& first_slot_;
   std::vector<std::string_view> names_;
 };
 

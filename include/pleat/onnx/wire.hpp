@@ -3,7 +3,7 @@
 
 #include <protozero/pbf_reader.hpp>
 
-#include "pleat/ir/module.hpp"
+#include "pleat/ir/queries.hpp"
 
 namespace pleat::onnx::wire {
 
@@ -183,6 +183,12 @@ void for_each(std::string_view message, Action action) {
     field.encoded = {start, reader.data().data()};
     action(std::as_const(field));
   }
+}
+
+/// Asks for the start of a message that is about to be read. Finding each field would else wait for the one before.
+inline void prefetch(std::string_view message) {
+  for (std::size_t at = 0; at < std::min<std::size_t>(message.size(), 2048); at += 64)
+    pleat::detail::fetch_ahead(&message[at]);
 }
 
 /// The content of the last field `number` of a message; empty if there is none.

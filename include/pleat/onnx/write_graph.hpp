@@ -27,48 +27,100 @@ struct ModelStyle {
   bool keeps_constant_nodes = false;
   // The Identity nodes added so far.
   std::int64_t copies = 0;
+  ValueNames::Places places{};
 };
 
 class FunctionWriter {
  public:
   FunctionWriter(ModelStyle& style, FunctionId function)
-      : style_(style), module_(style.module), in_main_(module_[function].is_public), names_(module_) {}
+      : style_(style), module_(style.module), in_main_(module_[function].is_public), names_(module_, style.places) {}
 
   Message write_graph(RegionId region) {
     namespace g = wire::graph;
-    const std::vector<NodeId> nodes = module_.nodes(region);
-    const auto outputs = names_.enter(region, nodes);
+    const Contents contents = contents_of(region);
+    const auto outputs = names_.enter(region, contents.all);
     const auto record = wire::record_of(module_, module_[region].origin, wire::Kind::graph);
     Message out;
-    write_nodes(out, g::node, region, nodes, outputs);
+    write_nodes(out, g::node, region, contents, outputs);
     if (!record || (!Source::of(module_)->is_file() && wire::find(*record, g::name).empty()))
       out.add_text(g::name, module_[module_[region].function].name);
-    out.copy(record.value_or(""), [](std::uint32_t n) { return n > g::node && n < g::initializer; });
-    write_initializers(out, nodes, wire::Kind::tensor);
-    out.copy(record.value_or(""), [](std::uint32_t n) { return n > g::initializer && n < g::input; });
-    write_inputs(out, nodes);
+    SmallVector<wire::Field, 2> others;
+    wire::for_each(record.value_or(""), [&](const wire::Field& field) {
+      const bool is_rewritten = field.number == g::node || field.number == g::initializer ||
+                                field.number == g::sparse_initializer ||
+                                (field.number >= g::input && field.number <= g::value_info);
+      if (!is_rewritten) others.push_back(field);
+    });
+    const auto copy_others = [&](std::uint32_t after, std::uint32_t before) {
+      for (const wire::Field& field : others) {
+        if (field.number > after && field.number < before) out.append(field.encoded);
+      }
+    };
+    copy_others(g::node, g::initializer);
+    write_initializers(out, contents.weights, wire::Kind::tensor);
+    copy_others(g::initializer, g::input);
+    write_inputs(out, contents.inputs);
     write_outputs(out, region, outputs);
-    write_value_infos(out, g::value_info, nodes);
-    out.copy(record.value_or(""), [](std::uint32_t n) { return n == g::quantization_annotation; });
-    write_initializers(out, nodes, wire::Kind::sparse);
-    out.copy(record.value_or(""), [](std::uint32_t n) { return n > g::sparse_initializer; });
+    write_value_infos(out, g::value_info, contents.annotated);
+    copy_others(g::value_info, g::sparse_initializer);
+    write_initializers(out, contents.sparse_weights, wire::Kind::sparse);
+    copy_others(g::sparse_initializer, UINT32_MAX);
     names_.leave();
     return out;
   }
 
   // Adds the inputs, outputs and nodes of a function to `head`, and its value_info to `tail`.
   void write_body(RegionId region, Message& head, Message& tail) {
-    const std::vector<NodeId> nodes = module_.nodes(region);
-    const auto outputs = names_.enter(region, nodes);
+    const Contents contents = contents_of(region);
+    const auto outputs = names_.enter(region, contents.all);
     for (const NodeId parameter : module_.parameters(region))
       head.add_text(wire::function::input, names_.of(parameter));
     for (const auto& output : outputs) head.add_text(wire::function::output, output.name);
-    write_nodes(head, wire::function::node, region, nodes, outputs);
-    write_value_infos(tail, wire::function::value_info, nodes);
+    write_nodes(head, wire::function::node, region, contents, outputs);
+    write_value_infos(tail, wire::function::value_info, contents.annotated);
     names_.leave();
   }
 
  private:
+  // The nodes of a region by where they go in the file, so that each part reads only its own.
+  struct Contents {
+    NodeIds all;
+    NodeIds calls;
+    NodeIds weights;
+    NodeIds sparse_weights;
+    NodeIds inputs;
+    NodeIds annotated;
+    bool are_calls_original = true;
+  };
+
+  Contents contents_of(RegionId region) const {
+    Contents contents;
+    for (NodeId id = module_[region].first; id; id = module_.next(id)) {
+      const Node& node = module_[id];
+      contents.all.push_back(id);
+      if (node.as<Parameter>() || (style_.ir_version < 4 && is_initializer(id))) contents.inputs.push_back(id);
+      if (may_annotate(id)) contents.annotated.push_back(id);
+      if (const auto [value, record] = weight_of(id); value != nullptr) {
+        (wire::record_of(module_, record, wire::Kind::sparse) ? contents.sparse_weights : contents.weights)
+            .push_back(id);
+      } else if (node.as<Call>() || node.as<Apply>() || node.as<If>() || node.as<pleat::Constant>()) {
+        contents.calls.push_back(id);
+        contents.are_calls_original &= node.provenance == Provenance::original;
+      } else if (!node.as<Parameter>() && !node.as<Projection>() && !node.as<Global>() && !node.as<Return>()) {
+        fail("ONNX has no node like ", in_quotes(node.name));
+      }
+    }
+    return contents;
+  }
+
+  Annotation annotation() const { return in_main_ ? style_.annotation : Annotation::as_declared; }
+
+  bool may_annotate(NodeId id) const {
+    const Node& node = module_[id];
+    const bool computed = !node.as<Parameter>() && !node.as<pleat::Constant>() && !module_.is_returned(id);
+    return (node.declaration || (annotation() == Annotation::complete && computed)) && names_.is_value(id);
+  }
+
   // A function's body can have no initializers.
   bool is_initializer(NodeId id) const {
     if (module_[id].as<pleat::Constant>() == nullptr) return false;
@@ -84,26 +136,18 @@ class FunctionWriter {
     return module_[id].provenance != Provenance::created && !node_record(module_, id).empty();
   }
 
-  void write_nodes(Message& out, std::uint32_t number, RegionId region, Span<NodeId> nodes,
+  void write_nodes(Message& out, std::uint32_t number, RegionId region, const Contents& contents,
                    Span<ValueNames::Output> outputs) {
     NameScope node_names;
-    const auto is_written = [&](NodeId id) {
-      const Node& node = module_[id];
-      if (node.as<pleat::Constant>() != nullptr) return !is_initializer(id);
-      if (node.as<Parameter>() || node.as<Projection>() || node.as<Global>() || node.as<Return>()) return false;
-      if (!node.as<Call>() && !node.as<Apply>() && !node.as<If>()) fail("ONNX has no node like ", in_quotes(node.name));
-      return true;
-    };
-    NodeIds written;
-    std::ranges::copy_if(nodes, std::back_inserter(written), is_written);
-    const auto is_original = [&](NodeId id) { return module_[id].provenance == Provenance::original; };
-    if (!std::ranges::all_of(written, is_original)) {
-      for (const NodeId id : written) {
-        if (is_original(id)) node_names.occupy(wire::find(node_record(module_, id), wire::node::name));
-      }
+    for (const NodeId id : contents.are_calls_original ? Span<NodeId>() : Span<NodeId>(contents.calls)) {
+      if (module_[id].provenance != Provenance::original) continue;
+      const std::string_view name = wire::find(node_record(module_, id), wire::node::name);
+      if (!name.empty()) node_names.occupy(name);
     }
     Message message;
-    for (const NodeId id : written) {
+    for (std::size_t i = 0; i < contents.calls.size(); ++i) {
+      if (i + lookahead < contents.calls.size()) wire::prefetch(node_record(module_, contents.calls[i + lookahead]));
+      const NodeId id = contents.calls[i];
       message.clear();
       write_node(message, id, node_names);
       out.add_message(number, message);
@@ -190,28 +234,29 @@ class FunctionWriter {
 
   // Sorts nodes as their records stand in the file, with new ones last.
   template <class OriginOf>
-  NodeIds in_file_order(NodeIds nodes, OriginOf origin_of) const {
-    const auto position = [&](NodeId id) {
+  NodeIds in_file_order(Span<NodeId> nodes, OriginOf origin_of) const {
+    std::vector<std::pair<std::uintptr_t, std::size_t>> places;
+    places.reserve(nodes.size());
+    for (const NodeId id : nodes) {
       const auto* record = origin_of(id) ? std::get_if<Record>(&module_[origin_of(id)]) : nullptr;
-      return record != nullptr ? reinterpret_cast<std::uintptr_t>(record->bytes.data()) : UINTPTR_MAX;
-    };
-    std::ranges::stable_sort(nodes, {}, position);
-    return nodes;
+      places.emplace_back(record != nullptr ? reinterpret_cast<std::uintptr_t>(record->bytes.data()) : UINTPTR_MAX,
+                          places.size());
+    }
+    if (!std::ranges::is_sorted(places)) std::ranges::sort(places);
+    NodeIds sorted;
+    for (const auto& place : places) sorted.push_back(nodes[place.second]);
+    return sorted;
   }
 
-  // The value and the record of an initializer or a default.
-  std::pair<Tensor, OriginId> weight_of(NodeId id) const {
-    if (const auto* parameter = module_[id].as<Parameter>()) return {parameter->default_value, parameter->record};
+  // The value and the record of an initializer or a default; null for other nodes.
+  std::pair<const Tensor*, OriginId> weight_of(NodeId id) const {
+    const auto* parameter = module_[id].as<Parameter>();
+    if (parameter != nullptr && parameter->default_value) return {&parameter->default_value, parameter->record};
     if (!is_initializer(id)) return {};
-    return {module_[id].as<pleat::Constant>()->value, module_[id].as<pleat::Constant>()->record};
+    return {&module_[id].as<pleat::Constant>()->value, module_[id].as<pleat::Constant>()->record};
   }
 
-  void write_initializers(Message& out, Span<NodeId> nodes, wire::Kind kind) {
-    NodeIds weights;
-    std::ranges::copy_if(nodes, std::back_inserter(weights), [&](NodeId id) {
-      const auto [value, record] = weight_of(id);
-      return value && wire::record_of(module_, record, wire::Kind::sparse).has_value() == (kind == wire::Kind::sparse);
-    });
+  void write_initializers(Message& out, Span<NodeId> weights, wire::Kind kind) {
     for (const NodeId id : in_file_order(weights, [&](NodeId weight) { return weight_of(weight).second; })) {
       const auto [value, origin] = weight_of(id);
       const auto record = wire::record_of(module_, origin, kind);
@@ -220,7 +265,7 @@ class FunctionWriter {
         continue;
       }
       Message tensor =
-          record ? style_.tensors.copy_tensor(*record, names_.of(id)) : style_.tensors.encode(value, names_.of(id));
+          record ? style_.tensors.copy_tensor(*record, names_.of(id)) : style_.tensors.encode(*value, names_.of(id));
       if (is_constant_node(id)) carry_notes(tensor, node_record(module_, id), record.value_or(""));
       out.add_message(wire::graph::initializer, tensor);
     }
@@ -263,14 +308,10 @@ class FunctionWriter {
                                 (is_declared && !is_changed) || is_left_open ? Type() : type);
   }
 
-  void write_inputs(Message& out, Span<NodeId> nodes) {
+  void write_inputs(Message& out, const NodeIds& inputs) {
     const auto origin_of = [&](NodeId id) {
       return module_[id].as<Parameter>() ? module_[id].origin : module_[id].declaration;
     };
-    NodeIds inputs;
-    std::ranges::copy_if(nodes, std::back_inserter(inputs), [&](NodeId id) {
-      return module_[id].as<Parameter>() != nullptr || (style_.ir_version < 4 && is_initializer(id));
-    });
     for (const NodeId id : style_.ir_version < 4 ? in_file_order(inputs, origin_of) : inputs) {
       write_boundary(out, wire::graph::input, names_.of(id), wire::record_of(module_, origin_of(id), wire::Kind::input),
                      id);
@@ -287,26 +328,18 @@ class FunctionWriter {
     }
   }
 
-  void write_value_infos(Message& out, std::uint32_t number, Span<NodeId> nodes) {
-    const Annotation annotation = in_main_ ? style_.annotation : Annotation::as_declared;
-    NodeIds values;
-    std::ranges::copy_if(nodes, std::back_inserter(values), [&](NodeId id) {
-      const Node& node = module_[id];
-      const bool computed = !node.as<Parameter>() && !node.as<pleat::Constant>() && !module_.is_returned(id);
-      if (!names_.is_value(id) || (!node.declaration && (annotation != Annotation::complete || !computed)))
-        return false;
+  void write_value_infos(Message& out, std::uint32_t number, const NodeIds& values) {
+    const bool as_declared = annotation() == Annotation::as_declared;
+    for (const NodeId id :
+         as_declared ? in_file_order(values, [&](NodeId each) { return module_[each].declaration; }) : values) {
       // A value that took the name of a result is declared there.
-      return !module_.is_returned(id) || names_.of(id) == node.name;
-    });
-    if (annotation == Annotation::as_declared)
-      values = in_file_order(values, [&](NodeId id) { return module_[id].declaration; });
-    for (const NodeId id : values) {
+      if (module_.is_returned(id) && names_.of(id) != module_[id].name) continue;
       const auto record = wire::record_of(module_, module_[id].declaration, wire::Kind::value_info);
       if (module_[id].declaration && !record) continue;
       const Type inferred = style_.types.expressible(module_[id].type);
       const Type declared = record ? style_.types.declared(*record) : Type();
       // Where inference knows no shape, as behind an unknown operator, the declaration is all there is.
-      const bool prefers_record = annotation == Annotation::as_declared || !inferred.has_rank() || declared == inferred;
+      const bool prefers_record = as_declared || !inferred.has_rank() || declared == inferred;
       if (record && prefers_record && !contradicts(declared, inferred)) {
         style_.types.add_value_info(out, number, names_.of(id), *record, {});
       } else if (!inferred.is_any()) {

@@ -36,7 +36,7 @@ struct Report {
   std::map<std::string, std::int64_t> new_elements;
   /// Why each fold was refused, in order of node id.
   std::vector<Refusal> refusals;
-  /// The module's size at the start and at the end, by `footprint`.
+  /// The module's size at the start and at the end, by `Module::bytes`.
   std::int64_t bytes_before = 0;
   std::int64_t bytes_after = 0;
   /// The part of the growth that the caller asked for, by binding or inlining. No budget is charged for it.

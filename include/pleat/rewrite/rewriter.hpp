@@ -30,13 +30,8 @@ class Rewriter : public Builder {
  public:
   /// A rewriter of `module`. `listener`, if any, must outlive it.
   explicit Rewriter(Module& module, Listener* listener = nullptr) : Builder(module), listener_(listener) {
-    states_.reserve(module.node_limit());
-    for_each_node(module, [&](NodeId id) {
-      charge(id);
-      note_mention(id);
-      ++node_count_;
-    });
-    report_.bytes_before = report_.bytes_after;
+    report_.bytes_before = report_.bytes_after = module.bytes();
+    node_count_ = module.node_count();
     first_new_ = module.node_limit();
   }
 
@@ -100,8 +95,7 @@ class Rewriter : public Builder {
 
   /// Gives a node other fields, of the same kind and with the same regions.
   void restate(NodeId id, NodeKind kind) {
-    edited().edit(id).kind = std::move(kind);
-    note_mention(id);
+    edited().restate(id, std::move(kind));
     touch(id, true);
     changed(id);
   }
@@ -132,7 +126,7 @@ class Rewriter : public Builder {
     const Type old = std::exchange(edit_function(id).type, known);
     update_function_type(edited(), id);
     if (module()[id].type == old) return;
-    for (const NodeId mention : mentions(id)) touch(mention, true);
+    for (const NodeId mention : module().mentions(id)) touch(mention, true);
   }
   /// Sets `force_pure` on the function or function literal that new nodes go into, if that is pure.
   void trust_purity_here() {
@@ -141,19 +135,12 @@ class Rewriter : public Builder {
     const auto trust = [](auto& callable) { callable.force_pure = callable.pure; };
     owner ? trust(std::get<Lambda>(edited().edit(owner).kind)) : trust(edit_function(function()));
   }
-  /// The `Global` nodes that name a function.
-  const SmallVector<NodeId, 2>& mentions(FunctionId id) {
-    SmallVector<NodeId, 2>& all = mentions_[id];
-    const auto is_stale = [&](NodeId node) {
-      return !module().is_alive(node) || module()[node].as<Global>()->function != id;
-    };
-    all.erase(std::ranges::remove_if(all, is_stale).begin(), all.end());
-    return all;
-  }
   /// Erases functions that no other function mentions.
   void erase_functions(Span<FunctionId> ids) {
     for (const FunctionId id : ids) {
+      const std::size_t orphans = orphans_.size();
       if (module()[id].body) erase_nodes_of(module()[id].body);
+      orphans_.resize(orphans);
       ++edits_;
     }
     if (!ids.empty()) edited().remove_functions(ids);
@@ -164,11 +151,11 @@ class Rewriter : public Builder {
     if (is_read(module(), id)) fail("cannot erase ", in_quotes(module()[id].name), ", which is still read");
     for (const RegionId region : regions_in(module()[id].kind)) erase_nodes_of(region);
     if (listener_ != nullptr) listener_->erasing(module(), id);
-    for (const NodeId operand : module().operands(id)) {
-      if (operand) orphans_.push_back(operand);
+    for (std::size_t i = 0; i < module().operand_count(id); ++i) {
+      if (const NodeId operand = module().operand(id, i)) orphans_.push_back(operand);
     }
     edited().erase(id);
-    report_.bytes_after -= states_[id].bytes;
+    report_.bytes_after -= bytes_of(id);
     if (id.index < first_new_) ++edits_;
   }
 
@@ -262,6 +249,10 @@ class Rewriter : public Builder {
   }
   /// Ends a step: erases what it left unused, queues what it added, and counts it if it changed the module.
   void settle() {
+    if (orphans_.empty() && first_new_ == module().node_limit()) {
+      settled_edits_ = edits_;
+      return;
+    }
     for (std::uint32_t index = first_new_; index < module().node_limit(); ++index) orphans_.push_back({index});
     while (!orphans_.empty()) {
       const NodeId id = orphans_.back();
@@ -275,11 +266,12 @@ class Rewriter : public Builder {
     }
     for (std::uint32_t index = module().node_limit(); index > first_new_; --index) {
       if (!module().is_alive({index - 1})) continue;
-      charge({index - 1});
+      edited().weigh({index - 1});
       worklist_.push_front({index - 1});
       ++edits_;
     }
     first_new_ = module().node_limit();
+    report_.bytes_after = module().bytes();
     settled_edits_ = edits_;
   }
 
@@ -287,8 +279,8 @@ class Rewriter : public Builder {
   std::int64_t edits() const { return edits_; }
   /// The number of nodes that the module had at the start.
   std::int64_t initial_node_count() const { return node_count_; }
-  /// The `footprint` that a node has been charged.
-  std::int64_t bytes_of(NodeId id) const { return states_.get(id).bytes; }
+  /// The bytes that the report counts for a node: none until the step that made it has ended.
+  std::int64_t bytes_of(NodeId id) const { return id.index < first_new_ ? module().bytes_of(id) : 0; }
   /// The report so far.
   Report& report() { return report_; }
   /// Notes why a node was not folded.
@@ -308,7 +300,6 @@ class Rewriter : public Builder {
 
  private:
   struct State {
-    std::int64_t bytes = 0;
     // An operand has changed since its type was inferred.
     bool stale = false;
     // How many levels of nodes, from this one up through its users, have yet to see a change.
@@ -324,12 +315,7 @@ class Rewriter : public Builder {
     changed(id);
   }
 
-  void note_mention(NodeId id) {
-    if (const auto* global = module()[id].as<Global>()) mentions_[global->function].push_back(id);
-  }
-
   void added(NodeId id) override {
-    note_mention(id);
     if (listener_ != nullptr) listener_->added(module(), id);
   }
 
@@ -337,8 +323,6 @@ class Rewriter : public Builder {
     ++edits_;
     if (listener_ != nullptr) listener_->changed(module(), id);
   }
-
-  void charge(NodeId id) { report_.bytes_after += states_[id].bytes = footprint(module(), id); }
 
   void touch(NodeId id, bool stale) {
     states_[id].stale |= stale;
@@ -388,7 +372,6 @@ class Rewriter : public Builder {
   Worklist worklist_;
   SideTable<NodeId, State> states_;
   std::vector<NodeId> orphans_;
-  SideTable<FunctionId, SmallVector<NodeId, 2>> mentions_;
   std::optional<std::vector<FunctionId>> scope_;
   std::uint8_t reach_ = 1;
   std::uint32_t first_new_ = 0;

@@ -51,7 +51,7 @@ class RuleTable {
     rewriter.set_reach(looks_far_ ? 1 : reach_);
     for (const auto& action : start_actions_) action(rewriter);
     run_early(rewriter);
-    rewriter.queue_all();
+    if (!std::ranges::all_of(entries_, &Entry::early)) rewriter.queue_all();
     allowance_ = 64 * rewriter.initial_node_count() + 16 * limits::sequence_length;
     std::int64_t swept = rewriter.edits();
     work_off(rewriter);
@@ -113,16 +113,19 @@ class RuleTable {
     for (Entry& entry : entries_) {
       if (!entry.early) continue;
       for (const FunctionId function : rewriter.functions()) {
-        if (!rewriter.module()[function].body) continue;
-        std::vector<NodeId> nodes;
-        for_each_node(rewriter.module(), rewriter.module()[function].body, [&](NodeId id) { nodes.push_back(id); });
-        for (; !nodes.empty(); nodes.pop_back()) {
-          const NodeId id = nodes.back();
-          rewriter.focus(id);
-          if (rewriter.module().is_alive(id) && !rewriter.module()[id].pinned && entry.function(rewriter, id))
-            ++entry.fired;
-        }
+        if (const RegionId body = rewriter.module()[function].body) offer_backwards(rewriter, entry, body);
       }
+    }
+  }
+
+  // A node that has been erased meanwhile still knows the one that stood before it.
+  static void offer_backwards(Rewriter& rewriter, Entry& entry, RegionId region) {
+    const Module& module = rewriter.module();
+    for (NodeId id = module[region].last; id; id = module.previous(id)) {
+      if (!module.is_alive(id)) continue;
+      for (const RegionId inner : regions_in(module[id].kind)) offer_backwards(rewriter, entry, inner);
+      rewriter.focus(id);
+      if (module.is_alive(id) && !module[id].pinned && entry.function(rewriter, id)) ++entry.fired;
     }
   }
 

@@ -147,7 +147,7 @@ class Site {
     for (NodeId id{first_new_}; id.index < module().node_limit(); ++id.index) {
       if (!module().is_alive(id)) continue;
       sum.calls += module()[id].as<Call>() != nullptr ? 1 : 0;
-      sum.bytes += footprint(module(), id);
+      sum.bytes += module().bytes_of(id);
     }
     return sum;
   }

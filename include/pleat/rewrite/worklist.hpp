@@ -3,7 +3,7 @@
 
 #include <deque>
 
-#include "pleat/ir/module.hpp"
+#include "pleat/ir/queries.hpp"
 
 namespace pleat {
 

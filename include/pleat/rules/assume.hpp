@@ -64,7 +64,7 @@ struct Assuming : Pass<Assuming<Body>> {
     if (facts.empty()) return body.run(rewriter);
     const Module& module = rewriter.module();
     const FunctionId id = function_named(module, function);
-    if (!module[id].body || !rewriter.mentions(id).empty()) fail("nothing can be assumed of ", in_quotes(function));
+    if (!module[id].body || !module.mentions(id).empty()) fail("nothing can be assumed of ", in_quotes(function));
     const NodeIds parameters = module.parameters(module[id].body);
     const std::vector<Type> declared = types_of(module, parameters);
     SymbolValues values;

@@ -72,14 +72,14 @@ void specialize(Rewriter& rewriter, Span<FunctionId> functions, Change change) {
   const std::int64_t bytes = rewriter.report().bytes_after;
   std::vector<std::pair<FunctionId, FunctionId>> generics;
   for (const FunctionId id : functions) {
-    if (rewriter.mentions(id).empty()) continue;
+    if (module.mentions(id).empty()) continue;
     std::string name = module[id].name + "_generic";
     while (module.find(qualified_name(module[id].domain, name, module[id].overload))) name += '_';
     generics.emplace_back(id, copy_function(rewriter, id, name));
     rewriter.edit_function(generics.back().second).is_public = false;
   }
   for (const auto& [original, generic] : generics) {
-    for (const NodeId mention : to<NodeIds>(rewriter.mentions(original))) rewriter.restate(mention, Global{generic});
+    for (const NodeId mention : module.mentions(original)) rewriter.restate(mention, Global{generic});
   }
   rewriter.drain();
   const auto arity = [&](FunctionId id) { return module.parameters(module[id].body).size(); };
@@ -104,7 +104,7 @@ void specialize(Rewriter& rewriter, Span<FunctionId> functions, Change change) {
              });
     };
     bool is_needed = false;
-    for (const NodeId mention : to<NodeIds>(rewriter.mentions(pair.second))) {
+    for (const NodeId mention : module.mentions(pair.second)) {
       if (module[module.region_of(mention)].function == pair.second) continue;
       fits(mention) ? rewriter.restate(mention, Global{pair.first}) : void(is_needed = true);
     }

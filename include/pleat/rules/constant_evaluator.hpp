@@ -139,21 +139,16 @@ class ConstantEvaluator {
     SmallVector<Tensor> samples;
     for (const Tensor& operand : operands) {
       if (operand && !is_wide_float(operand.dtype())) return {};
-      depth = std::max(depth, operand ? operand.deferred_depth() + 1 : 0);
+      depth += operand ? operand.deferred_depth() : 0;
       samples.push_back(operand ? NewTensor::zeros(operand.dtype(), {}) : Tensor());
     }
-    // Reading a deferred operand twice at each step of a chain would double the work each time.
-    const auto deferred = std::ranges::count_if(operands, [](const Tensor& t) { return t && t.deferred_depth() > 0; });
-    if (deferred > 1 || depth > limits::deferred_depth ||
-        !module.context().evaluate(*call.op, call.attributes, samples)) {
-      return {};
-    }
-    const auto compute = [op = call.op->definition, version = call.op->version, attributes = call.attributes,
-                          operands] {
+    if (depth > limits::deferred_depth || !module.context().evaluate(*call.op, call.attributes, samples)) return {};
+    const auto compute = [op = call.op->definition, version = call.op->version,
+                          attributes = call.attributes](Span<Tensor> parts) {
       TypeTable scratch;
-      return run_evaluate(*op, version, attributes, operands, 1, scratch)->front();
+      return run_evaluate(*op, version, attributes, parts, 1, scratch)->front();
     };
-    return Tensor::defer(type.dtype(), *shape, compute, depth);
+    return Tensor::defer_elementwise(type.dtype(), *shape, operands, compute);
   }
 
   SideTable<NodeId, int> depths_;

@@ -18,27 +18,33 @@ inline void install_unused_bindings(RuleTable& table) {
 
 inline void erase_unreachable_functions(Rewriter& rewriter, Span<std::string> entries) {
   const Module& module = rewriter.module();
-  UniqueList<FunctionId> reached;
-  for (const std::string& name : entries) reached.add(function_named(module, name));
-  for (const FunctionId id : module.functions()) {
-    if (module[id].is_public || module[id].pinned || (!module[id].body && !module[id].kernel)) reached.add(id);
-  }
+  SideTable<FunctionId, bool> reached;
+  FunctionIds pending;
+  // A function that is missing may call any other.
+  bool is_complete = true;
+  const auto reach = [&](FunctionId id) {
+    is_complete = is_complete && module.contains(id);
+    if (is_complete && !std::exchange(reached[id], true)) pending.push_back(id);
+  };
+  for (const std::string& name : entries) reach(function_named(module, name));
   if (rewriter.is_restricted()) return;
-  for (std::size_t i = 0; i < reached.items.size() && reached.items.size() < module.functions().size(); ++i) {
-    const Function& function = module[reached.items[i]];
-    // A function that is missing may call any other.
-    bool is_complete = true;
-    const auto reach = [&](FunctionId id) { module.contains(id) ? void(reached.add(id)) : void(is_complete = false); };
-    for_each_node(Fragment(module, function.body), [&](NodeId id) {
-      if (const auto* global = module[id].as<Global>()) reach(global->function);
-    });
-    for (const std::string& name : function.kernel ? function.kernel->callees() : std::vector<std::string>()) {
-      reach(module.find(name));
-    }
-    if (!is_complete) return;
+  SideTable<FunctionId, bool> is_kernel;
+  for (const FunctionId id : module.functions()) {
+    const Function& function = module[id];
+    is_kernel[id] = function.kernel != nullptr;
+    if (function.is_public || function.pinned || (!function.body && !function.kernel)) reach(id);
   }
+  const CallGraph mentioned_by(module);
+  while (!pending.empty()) {
+    const FunctionId id = pending.back();
+    pending.pop_back();
+    for (const FunctionId mentioned : mentioned_by(id)) reach(mentioned);
+    if (!is_kernel.get(id)) continue;
+    for (const std::string& name : module[id].kernel->callees()) reach(module.find(name));
+  }
+  if (!is_complete) return;
   FunctionIds dead = module.functions();
-  std::erase_if(dead, [&](FunctionId id) { return reached.contains(id); });
+  std::erase_if(dead, [&](FunctionId id) { return reached.get(id); });
   rewriter.erase_functions(dead);
   if (!dead.empty()) rewriter.report().fired["dce"] += std::ssize(dead);
 }

@@ -182,7 +182,7 @@ class Folder {
       const std::int64_t count =
           type.static_shape() ? element_count(*type.static_shape()).value_or(limits::elements) : 0;
       const std::int64_t bytes = type.dtype() == DType::string ? 2 * count : packed_size(type.dtype(), count);
-      cost.growth = saturating_add(cost.growth, bytes + constant_overhead(module, id, module[value].name, type.rank()));
+      cost.growth = saturating_add(cost.growth, bytes + module.constant_overhead(id, module[value].name, type.rank()));
       cost.elements = std::max(cost.elements, count);
     };
     if (types.size() == 1) charge(id, types.front());

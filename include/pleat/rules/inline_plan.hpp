@@ -35,38 +35,42 @@ inline Expansion measure(const Module& module, RegionId region, const InlinePlan
   };
   for (NodeId id = module[region].first; id; id = module.next(id)) {
     const Expansion callee = plan.get(direct_callee(module, id));
-    add(callee.is_chosen ? callee : Expansion{1, footprint(module, id)}, 0);
+    add(callee.is_chosen ? callee : Expansion{1, module.bytes_of(id)}, 0);
     for (const RegionId inner : regions_in(module[id].kind)) add(measure(module, inner, plan), 1);
   }
   return total;
 }
 
+struct Calls {
+  std::int64_t count = 0;
+  std::int64_t bytes = 0;
+};
+
+inline Calls calls_of(const Module& module, FunctionId callee) {
+  Calls calls;
+  for (const NodeId mention : module.mentions(callee)) {
+    for (const NodeId user : module.users(mention)) {
+      if (direct_callee(module, user) == callee) calls = {calls.count + 1, calls.bytes + module.bytes_of(user)};
+    }
+  }
+  return calls;
+}
+
 // Callees first, each function is chosen if what its further copies add still fits the limits.
 inline InlinePlan plan_private(const Module& module, const InlineOptions& options, Report& report) {
-  struct Calls {
-    std::int64_t count = 0;
-    std::int64_t bytes = 0;
-  };
-  SideTable<FunctionId, Calls> calls;
-  for_each_node(module, [&](NodeId id) {
-    if (const FunctionId callee = direct_callee(module, id)) {
-      calls[callee] = {calls.get(callee).count + 1, calls.get(callee).bytes + footprint(module, id)};
-    }
-  });
   InlinePlan plan;
   std::int64_t nodes_left = limits::inlined_nodes;
   std::int64_t bytes_left = options.growth ? std::max<std::int64_t>(0, report.room(*options.growth)) : INT64_MAX / 2;
-  for (const auto& group : connected_groups(module.functions(), [&](FunctionId id) {
-         return globals_in({module, id});
-       })) {
+  for (const auto& group : connected_groups(module.functions(), CallGraph(module))) {
     const FunctionId id = group.members.front();
     const Function& function = module[id];
     if (group.is_recursive || function.is_public || !function.body) continue;
     if (options.should_inline && !options.should_inline(module, id)) continue;
     Expansion size = measure(module, function.body, plan);
-    const std::int64_t copies = std::max<std::int64_t>(0, calls.get(id).count - 1);
+    const Calls calls = calls_of(module, id);
+    const std::int64_t copies = std::max<std::int64_t>(0, calls.count - 1);
     const std::int64_t nodes = saturating_multiply(size.nodes, copies);
-    const std::int64_t bytes = saturating_multiply(size.bytes, copies) - calls.get(id).bytes;
+    const std::int64_t bytes = saturating_multiply(size.bytes, copies) - calls.bytes;
     size.is_chosen = nodes <= nodes_left && bytes <= bytes_left && size.depth < limits::nesting / 2;
     plan[id] = size;
     if (size.is_chosen) {

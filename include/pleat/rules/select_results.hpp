@@ -13,7 +13,7 @@ inline auto select_results(std::vector<std::string> names, std::string function 
     const Module& module = rewriter.module();
     const FunctionId id = function_named(module, function);
     const RegionId body = module[id].body;
-    if (!body || !rewriter.mentions(id).empty()) fail("the results of ", in_quotes(function), " cannot be changed");
+    if (!body || !module.mentions(id).empty()) fail("the results of ", in_quotes(function), " cannot be changed");
     HashMap<std::string_view, std::pair<NodeId, ResultLabel>> known;
     std::vector<std::string> listed;
     const auto offer = [&](NodeId value, ResultLabel label) {

@@ -8,6 +8,8 @@
 #include <utility>
 #include <vector>
 
+#include "pleat/support/memory.hpp"
+
 namespace pleat {
 
 /// An index that fits only tables of its own `Tag`. The default id names nothing and is false.
@@ -27,16 +29,30 @@ struct Id {
 template <class Key, class T>
 class Pool {
  public:
-  /// Adds a default item and returns its id.
-  Key add() {
-    if (size_ % block_size == 0) blocks_.emplace_back(block_size);
-    return Key{size_++};
+  /// No items.
+  Pool() = default;
+  /// Copies of the items, under the same ids.
+  Pool(const Pool& other) {
+    for (Key key{0}; key.index < other.size_; ++key.index) add(other[key]);
   }
-  /// Adds `item` and returns its id.
-  Key add(T item) {
-    const Key key = add();
-    (*this)[key] = std::move(item);
-    return key;
+  /// The items themselves.
+  Pool(Pool&&) noexcept = default;
+  /// Takes the items of `other` instead.
+  Pool& operator=(Pool other) noexcept {
+    chunks_.swap(other.chunks_);
+    blocks_.swap(other.blocks_);
+    size_ = other.size_;
+    return *this;
+  }
+  /// Ends the life of all items.
+  ~Pool() = default;
+
+  /// Adds an item that is made from `parts`, and returns its id.
+  template <class... Parts>
+  Key add(Parts&&... parts) {
+    if (size_ % block_size == 0) add_block();
+    chunks_.back().emplace_back(std::forward<Parts>(parts)...);
+    return Key{size_++};
   }
   /// The item that `key` names.
   T& operator[](Key key) { return blocks_[key.index / block_size][key.index % block_size]; }
@@ -47,7 +63,18 @@ class Pool {
 
  private:
   static constexpr std::uint32_t block_size = 128;
-  std::vector<std::vector<T>> blocks_;
+
+  // Blocks are cut from ever larger chunks, so that a walk over many items reads memory in order.
+  [[gnu::noinline]] void add_block() {
+    if (chunks_.empty() || chunks_.back().size() + block_size > chunks_.back().capacity()) {
+      detail::reserve_large(chunks_.emplace_back(),
+                            std::clamp<std::size_t>(std::size_t{3} * size_, block_size, 1U << 18));
+    }
+    blocks_.push_back(chunks_.back().data() + chunks_.back().size());
+  }
+
+  std::vector<std::vector<T>> chunks_;
+  std::vector<T*> blocks_;
   std::uint32_t size_ = 0;
 };
 
@@ -57,11 +84,11 @@ class SideTable {
  public:
   /// The entry to read or write. The reference lasts until another entry is asked for.
   T& operator[](Key key) {
-    if (key.index >= entries_.size()) entries_.resize(std::size_t{key.index} * 3 / 2 + 16);
+    if (key.index >= entries_.size()) reserve(std::size_t{key.index} + 256);
     return entries_[key.index].value;
   }
   /// Makes room for the ids below `count`.
-  void reserve(std::size_t count) { entries_.resize(std::max(count, entries_.size())); }
+  [[gnu::noinline]] void reserve(std::size_t count) { entries_.resize(std::max(count, entries_.size())); }
 
   /// A copy of the entry.
   T get(Key key) const { return key.index < entries_.size() ? entries_[key.index].value : T{}; }

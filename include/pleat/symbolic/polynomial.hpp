@@ -96,6 +96,12 @@ inline Dim operator-(Dim a, Dim b) { return a == b ? Dim(0) : a + -b; }
 /// The product of all `dims`; 1 for none.
 inline Dim product(Span<Dim> dims) { return std::accumulate(dims.begin(), dims.end(), Dim(1), std::multiplies<>{}); }
 
+/// The sum of `dims`. It adds halves, so that a long run of equal ones makes few partial sums.
+inline Dim total(Span<Dim> dims) {
+  if (dims.size() < 2) return dims.empty() ? Dim(0) : dims.front();
+  return total(dims.first(dims.size() / 2)) + total(dims.subspan(dims.size() / 2));
+}
+
 /// The polynomial `q` with integer coefficients for which `a == q * b`; unknown if there is none.
 inline Dim exact_quotient(Dim a, Dim b) {
   if (!a.is_known() || !b.is_known() || b == 0) return {};

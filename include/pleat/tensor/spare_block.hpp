@@ -9,21 +9,9 @@
 #include <memory>
 #include <utility>
 
-#ifdef __linux__
-#include <sys/mman.h>
-#endif
+#include "pleat/support/memory.hpp"
 
 namespace pleat::detail {
-
-// Faulting in fresh memory 4 KiB at a time takes several times longer than most kernels take to fill it.
-inline void prefer_huge_pages([[maybe_unused]] std::byte* memory, [[maybe_unused]] std::size_t size) {
-#ifdef MADV_HUGEPAGE
-  constexpr std::size_t huge_page = std::size_t{1} << 21;
-  if (size < 2 * huge_page) return;
-  const std::size_t skipped = -reinterpret_cast<std::uintptr_t>(memory) % huge_page;
-  ::madvise(memory + skipped, (size - skipped) / huge_page * huge_page, MADV_HUGEPAGE);
-#endif
-}
 
 // Keeps the last block that it lent and that is no longer used: one of those that fit a cache, and one of the larger
 // ones. It must be owned by a `shared_ptr`. A block may come back on any thread, or outlive it.

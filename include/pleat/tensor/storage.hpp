@@ -21,10 +21,12 @@ class Tensor;
 
 namespace detail {
 
+struct Computation;
+
 // Where elements are, or how to get them.
 struct TensorStorage {
   const std::byte* bytes = nullptr;
-  const std::function<Tensor()>* compute = nullptr;
+  const Computation* compute = nullptr;
   int depth = 0;
   bool packed = false;
   bool readable = false;

@@ -6,6 +6,7 @@
 #include <memory>
 #include <vector>
 
+#include "pleat/tensor/box.hpp"
 #include "pleat/tensor/storage.hpp"
 #include "pleat/tensor/strided_copy.hpp"
 
@@ -30,10 +31,11 @@ class Tensor {
     return {dtype, shape, Storage{static_cast<const std::byte*>(data), nullptr, 0, packed, true}, std::move(owner)};
   }
   /// A tensor that `compute` makes anew each time it is read. `depth` is the length of the deferred chain it ends.
-  static Tensor defer(DType dtype, Span<std::int64_t> shape, std::function<Tensor()> compute, int depth = 1) {
-    const auto shared = std::make_shared<const std::function<Tensor()>>(std::move(compute));
-    return {dtype, shape, Storage{nullptr, shared.get(), depth, false, true}, shared};
-  }
+  static Tensor defer(DType dtype, Span<std::int64_t> shape, std::function<Tensor()> compute, int depth = 1);
+  /// The same for an elementwise `function` of `operands`, which broadcast to `shape`. Reading a part of it computes
+  /// only that part. Its depth counts the steps behind all the operands.
+  static Tensor defer_elementwise(DType dtype, Span<std::int64_t> shape, Span<Tensor> operands,
+                                  std::function<Tensor(Span<Tensor>)> function);
   /// A tensor of known type whose elements are not available, such as one whose data file is missing.
   static Tensor unreadable(DType dtype, Span<std::int64_t> shape) { return {dtype, shape, Storage{}, nullptr}; }
   /// A copy of `values` with the given shape.
@@ -68,6 +70,8 @@ class Tensor {
   bool is_readable() const { return view_->storage.readable; }
   /// The length of the chain of computations behind the elements; 0 if they are in memory.
   int deferred_depth() const { return view_->storage.depth; }
+  /// True if a slice of it can be read without computing the rest.
+  bool is_divisible() const;
   /// True if sub-byte elements share bytes in the storage.
   bool is_packed() const { return view_->storage.packed; }
   /// True if the elements are in row-major order with no gaps.
@@ -151,9 +155,22 @@ class Tensor {
 
   bool is_resident() const { return is_readable() && !is_packed() && view_->storage.compute == nullptr; }
   Tensor unpacked() const;
+  Tensor computed() const;
+  std::optional<detail::Box> box() const;
 
   detail::RecordHandle view_;
 };
+
+namespace detail {
+
+// How the storage of a deferred tensor is made. Without operands, it is made as a whole.
+struct Computation {
+  Ints shape;
+  std::vector<Tensor> operands;
+  std::function<Tensor(Span<Tensor>)> function;
+};
+
+}  // namespace detail
 
 /// A dense tensor that is being filled in. Returning it as a `Tensor` ends the writing.
 class NewTensor : public Tensor {
@@ -228,6 +245,49 @@ Tensor Tensor::of(Span<std::int64_t> shape, Span<T> values) {
   return result;
 }
 
+inline Tensor Tensor::defer(DType dtype, Span<std::int64_t> shape, std::function<Tensor()> compute, int depth) {
+  Tensor made = defer_elementwise(dtype, shape, {}, [whole = std::move(compute)](Span<Tensor>) { return whole(); });
+  made.view_->storage.depth = depth;
+  return made;
+}
+
+inline Tensor Tensor::defer_elementwise(DType dtype, Span<std::int64_t> shape, Span<Tensor> operands,
+                                        std::function<Tensor(Span<Tensor>)> function) {
+  int depth = 1;
+  for (const Tensor& operand : operands) depth += operand ? operand.deferred_depth() : 0;
+  const auto shared = std::make_shared<const detail::Computation>(
+      detail::Computation{to<Ints>(shape), to<std::vector<Tensor>>(operands), std::move(function)});
+  return {dtype, shape, Storage{nullptr, shared.get(), depth, false, true}, shared};
+}
+
+inline std::optional<detail::Box> Tensor::box() const {
+  const detail::Computation& compute = *view_->storage.compute;
+  return compute.operands.empty() ? std::nullopt : detail::box_around(compute.shape, shape(), strides(), offset());
+}
+
+inline bool Tensor::is_divisible() const {
+  if (view_->storage.compute == nullptr) return true;
+  bool divisible = box().has_value();
+  for (const Tensor& operand : view_->storage.compute->operands)
+    divisible = divisible && (!operand || operand.is_divisible());
+  return divisible;
+}
+
+inline Tensor Tensor::computed() const {
+  const detail::Computation& compute = *view_->storage.compute;
+  const std::optional<detail::Box> part = box();
+  if (!part) return compute.function(compute.operands).dense().view(shape(), strides(), offset());
+  std::vector<Tensor> operands = compute.operands;
+  for (Tensor& operand : operands) {
+    for (std::size_t axis = 0; operand && axis < operand.rank(); ++axis) {
+      const std::size_t outer = compute.shape.size() - operand.rank() + axis;
+      if (operand.shape()[axis] > part->sizes[outer])
+        operand = operand.sliced(axis, part->starts[outer], part->sizes[outer]);
+    }
+  }
+  return compute.function(operands).dense().view(shape(), part->view_strides, part->view_offset);
+}
+
 inline Tensor Tensor::unpacked() const {
   NewTensor result(dtype(), shape());
   const int bits = info(dtype()).bits;
@@ -244,8 +304,7 @@ inline Tensor Tensor::unpacked() const {
 [[gnu::noinline]] inline Tensor Tensor::resident() const {
   if (is_resident()) return *this;
   if (!is_readable()) fail("the elements of this tensor are not available");
-  if (is_packed()) return unpacked();
-  return (*view_->storage.compute)().dense().view(shape(), strides(), view_->offset);
+  return is_packed() ? unpacked() : computed();
 }
 
 [[gnu::noinline]] inline Tensor Tensor::dense() const {

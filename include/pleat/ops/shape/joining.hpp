@@ -17,6 +17,7 @@ struct Concat {
     if (!axis) return in.invalid("the axis is missing");
     const DType dtype = common_dtype(in);
     std::optional<Dims> dims;
+    Dims lengths;
     bool complete = true;
     for (std::size_t i = 0; i < in.size(); ++i) {
       if (!in.has(i)) return in.invalid("operand ", i, " is missing");
@@ -26,12 +27,13 @@ struct Concat {
       if (!joined_axis) return in.invalid("the axis is out of range");
       if (dims && dims->size() != in[i].rank()) return in.invalid("the operands differ in rank");
       for (std::size_t k = 0; dims && k < dims->size(); ++k) {
-        (*dims)[k] = k == *joined_axis ? (*dims)[k] + in[i][k] : unify(in, in[i][k], (*dims)[k]);
+        if (k != *joined_axis) (*dims)[k] = unify(in, in[i][k], (*dims)[k]);
       }
+      lengths.push_back(in[i][*joined_axis]);
       if (!dims) dims = to<Dims>(in[i].dims());
     }
     if (!dims) return in.types().tensor(dtype);
-    if (!complete) (*dims)[*wrap_index(*axis, dims->size())] = {};
+    (*dims)[*wrap_index(*axis, dims->size())] = complete ? pleat::total(lengths) : Dim();
     return in.types().tensor(dtype, *dims);
   }
 
