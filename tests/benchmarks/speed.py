@@ -51,9 +51,8 @@ def race(options, scratch):
             times[source.stem] = (rows[COMMAND]["seconds"], min(faithful), rows["copy"]["seconds"])
     print("| Model | pleat-opt, ms | fastest peer, ms | copy, ms | peer / pleat-opt | pleat-opt / copy |")
     for name, (ours, peer, copy) in times.items():
-        print(
-            f"| {name} | {ours * 1e3:.1f} | {peer * 1e3:.0f} | {copy * 1e3:.1f} | {peer / ours:.1f} | {ours / copy:.1f} |"
-        )
+        cells = [ours * 1e3, peer * 1e3, copy * 1e3, peer / ours, ours / copy]
+        print(f"| {name} |", *(f"{cell:.1f} |" for cell in cells))
     leads = [peer / ours for ours, peer, _ in times.values()]
     floor = statistics.geometric_mean(ours / copy for ours, _, copy in times.values())
     mean = statistics.geometric_mean(leads)

@@ -60,9 +60,9 @@ class Module {
   /// The region that a node stands in.
   RegionId region_of(NodeId id) const { return slots_[id].region; }
   /// The node after `id` in its region, or none.
-  NodeId next(NodeId id) const { return slots_[id].next; }
-  /// The node before `id` in its region, or none.
-  NodeId previous(NodeId id) const { return slots_[id].previous; }
+  NodeId next(NodeId id) const { return passing(id, 1).next; }
+  /// The node before `id` in its region, or none. An erased node keeps the one that it had.
+  NodeId previous(NodeId id) const { return passing(id, -1).previous; }
   /// True if `a` stands before `b`, which is in the same region.
   bool precedes(NodeId a, NodeId b) const { return slots_[a].order < slots_[b].order; }
   /// The nodes that stand directly in a region, in order.
@@ -225,6 +225,16 @@ class Module {
     std::uint32_t use_count = 0;
     std::uint32_t return_count = 0;
   };
+
+  // A walk learns each address from the node before, and would wait for memory at every step. Neighbours in the program
+  // are mostly neighbours in memory, so it asks for a node further on.
+  const Slot& passing(NodeId id, int direction) const {
+    const Slot& slot = slots_[id];
+    const std::ptrdiff_t distance = std::ptrdiff_t{16} * direction * to_signed(sizeof(Slot));
+    detail::fetch_ahead(&slot, distance);
+    detail::fetch_ahead(&slot, distance + 64);
+    return slot;
+  }
 
   UseId use_at(NodeId id, std::size_t i) const { return {slots_[id].first_operand + static_cast<std::uint32_t>(i)}; }
 

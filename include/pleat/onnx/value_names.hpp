@@ -70,10 +70,7 @@ class ValueNames {
     bool needs_copy = false;
   };
 
-  // Where the names of each node's outputs start. The functions of a module share one such table.
-  using Places = SideTable<NodeId, std::uint32_t>;
-
-  ValueNames(const Module& module, Places& places) : module_(module), first_slot_(places) {}
+  explicit ValueNames(const Module& module) : module_(module) {}
 
   // Names all values of a region, which must come before those of the regions inside it.
   std::vector<Output> enter(RegionId region, Span<NodeId> nodes) {
@@ -82,31 +79,21 @@ class ValueNames {
       scope_.reserve(nodes.size());
       pleat::detail::reserve_large(names_, nodes.size());
     }
-    struct Wish {
-      std::size_t slot;
-      std::string_view name;
-    };
-    std::vector<Wish> owned;
-    std::vector<Wish> borrowed;
+    NodeIds owned;
+    NodeIds borrowed;
     NodeIds tuples;
-    owned.reserve(nodes.size());
     for (const NodeId id : nodes) {
       const Node& node = module_[id];
       const std::size_t count = output_count(module_, id);
       first_slot_[id] = static_cast<std::uint32_t>(names_.size());
       names_.resize(names_.size() + count);
-      if (node.as<Parameter>() != nullptr) give(slot_of(id), node.name);
-      if (is_value(id)) (node.owns_name ? owned : borrowed).push_back({slot_of(id), node.name});
+      if (node.as<Parameter>() != nullptr) give(id, node.name);
+      if (is_value(id)) (node.owns_name ? owned : borrowed).push_back(id);
       if (count > 1) tuples.push_back(id);
     }
     std::vector<Output> outputs = name_results(region);
-    for (const std::vector<Wish>* wishes : {&owned, &borrowed}) {
-      for (std::size_t i = 0; i < wishes->size(); ++i) {
-        if (is_worth_prefetching(wishes->size()) && i + lookahead < wishes->size())
-          scope_.expect((*wishes)[i + lookahead].name);
-        give((*wishes)[i].slot, (*wishes)[i].name);
-      }
-    }
+    give_own_names(owned);
+    give_own_names(borrowed);
     for (const NodeId id : tuples) name_unread_outputs(id);
     return outputs;
   }
@@ -131,8 +118,17 @@ class ValueNames {
     return projection != nullptr ? first_slot_.get(module_.operand(id, 0)) + projection->index : first_slot_.get(id);
   }
 
-  void give(std::size_t slot, std::string_view wanted) {
-    if (names_[slot].empty()) names_[slot] = scope_.claim(wanted);
+  void give(NodeId id, std::string_view wanted) {
+    std::string_view& name = names_[slot_of(id)];
+    if (name.empty()) name = scope_.claim(wanted);
+  }
+
+  void give_own_names(Span<NodeId> values) {
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      if (is_worth_prefetching(values.size()) && i + lookahead < values.size())
+        scope_.expect(module_[values[i + lookahead]].name);
+      give(values[i], module_[values[i]].name);
+    }
   }
 
   std::vector<Output> name_results(RegionId region) {
@@ -146,7 +142,7 @@ class ValueNames {
     // A value that is returned under its own name keeps it; any other takes the name of its first place.
     for (std::size_t i = 0; i < results.size(); ++i) {
       if (!is_local(results[i]) || module_[results[i]].name != wanted(i) || wanted(i).empty()) continue;
-      give(slot_of(results[i]), wanted(i));
+      give(results[i], wanted(i));
       outputs[i].name = of(results[i]);
     }
     for (std::size_t i = 0; i < results.size(); ++i) {
@@ -170,7 +166,7 @@ class ValueNames {
   const Module& module_;
   NameScope scope_;
   std::vector<std::size_t> marks_;
-  Places& first_slot_;
+  SideTable<NodeId, std::uint32_t> first_slot_;
   std::vector<std::string_view> names_;
 };
 

@@ -27,13 +27,12 @@ struct ModelStyle {
   bool keeps_constant_nodes = false;
   // The Identity nodes added so far.
   std::int64_t copies = 0;
-  ValueNames::Places places{};
 };
 
 class FunctionWriter {
  public:
   FunctionWriter(ModelStyle& style, FunctionId function)
-      : style_(style), module_(style.module), in_main_(module_[function].is_public), names_(module_, style.places) {}
+      : style_(style), module_(style.module), in_main_(module_[function].is_public), names_(module_) {}
 
   Message write_graph(RegionId region) {
     namespace g = wire::graph;

@@ -137,9 +137,10 @@ class Rewriter : public Builder {
   }
   /// Erases functions that no other function mentions.
   void erase_functions(Span<FunctionId> ids) {
-    for (const FunctionId id : ids) {
+    // Backwards, like the nodes of each.
+    for (auto id = ids.rbegin(); id != ids.rend(); ++id) {
       const std::size_t orphans = orphans_.size();
-      if (module()[id].body) erase_nodes_of(module()[id].body);
+      if (module()[*id].body) erase_nodes_of(module()[*id].body);
       orphans_.resize(orphans);
       ++edits_;
     }
@@ -350,7 +351,7 @@ class Rewriter : public Builder {
   }
 
   void erase_nodes_of(RegionId region) {
-    while (const NodeId last = module()[region].last) erase(last);
+    for (NodeId id = module()[region].last; id; id = module().previous(id)) erase(id);
   }
 
   void inherit_name(NodeId from, NodeId to) {

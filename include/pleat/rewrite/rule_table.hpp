@@ -112,8 +112,8 @@ class RuleTable {
   void run_early(Rewriter& rewriter) {
     for (Entry& entry : entries_) {
       if (!entry.early) continue;
-      for (const FunctionId function : rewriter.functions()) {
-        if (const RegionId body = rewriter.module()[function].body) offer_backwards(rewriter, entry, body);
+      for (std::vector<FunctionId> functions = rewriter.functions(); !functions.empty(); functions.pop_back()) {
+        if (const RegionId body = rewriter.module()[functions.back()].body) offer_backwards(rewriter, entry, body);
       }
     }
   }

@@ -84,21 +84,31 @@ class SideTable {
  public:
   /// The entry to read or write. The reference lasts until another entry is asked for.
   T& operator[](Key key) {
-    if (key.index >= entries_.size()) reserve(std::size_t{key.index} + 256);
-    return entries_[key.index].value;
+    if (key.index - first_ >= entries_.size()) cover(key.index);
+    return entries_[key.index - first_].value;
   }
-  /// Makes room for the ids below `count`.
-  [[gnu::noinline]] void reserve(std::size_t count) { entries_.resize(std::max(count, entries_.size())); }
-
   /// A copy of the entry.
-  T get(Key key) const { return key.index < entries_.size() ? entries_[key.index].value : T{}; }
+  T get(Key key) const { return key.index - first_ < entries_.size() ? entries_[key.index - first_].value : T{}; }
 
  private:
   // Wrapped, so that a table of bool has real references.
   struct Entry {
     T value{};
   };
+
+  // It spans only the ids around those that are used, so that a table for one function of many stays small.
+  [[gnu::noinline]] void cover(std::uint32_t index) {
+    if (entries_.empty()) first_ = index;
+    const std::size_t size = entries_.size();
+    if (index >= first_) return entries_.resize(index - first_ + 1 + std::min<std::size_t>(size + 16, 1024));
+    const auto added = static_cast<std::uint32_t>(std::min<std::size_t>(first_, first_ - index + size));
+    entries_.resize(size + added);
+    std::rotate(entries_.begin(), entries_.end() - added, entries_.end());
+    first_ -= added;
+  }
+
   std::vector<Entry> entries_;
+  std::uint32_t first_ = 0;
 };
 
 }  // namespace pleat

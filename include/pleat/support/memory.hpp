@@ -30,10 +30,13 @@ void reserve_large(Vector& items, std::size_t count) {
   prefer_huge_pages(items.data(), count * sizeof(*items.data()));
 }
 
-// Asks for memory that is about to be read.
-inline void fetch_ahead([[maybe_unused]] const void* address) {
+// Asks for memory that is about to be read. It need not exist.
+inline void fetch_ahead([[maybe_unused]] const void* address, [[maybe_unused]] std::ptrdiff_t offset = 0) {
 #ifdef __GNUC__
-  __builtin_prefetch(address);
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not leave its object
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::intptr_t>(address) + offset));
+  // g++ would drop a loop that does nothing else.
+  __asm__ volatile("");
 #endif
 }
 

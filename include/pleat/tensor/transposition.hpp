@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "pleat/support/memory.hpp"
 #include "pleat/support/simd.hpp"
 #include "pleat/tensor/strides.hpp"
 
@@ -50,12 +51,18 @@ void copy_transposed(std::byte* target, const std::byte* source, WalkAxis<2> row
   constexpr std::int64_t strip = 64;
   const std::int64_t target_pitch = rows.strides[0] * width;
   const std::int64_t source_pitch = columns.strides[1] * width;
+  // The processor would only begin to follow such a row at its end.
+  const bool has_short_rows = rows.size * width <= 2048;
   for (std::int64_t left = 0; left < columns.size; left += strip) {
     for (std::int64_t i = 0; i < rows.size; i += side) {
       for (std::int64_t j = left; j < std::min(left + strip, columns.size); j += side) {
         // The last square of a row or column overlaps the one before.
         const std::int64_t row = std::min(i, rows.size - side);
         const std::int64_t column = std::min(j, columns.size - side);
+        if (has_short_rows && column + strip + side <= columns.size) {
+          const std::byte* const later = source + (column + strip) * source_pitch + row * width;
+          for (std::int64_t k = 0; k < side; ++k) fetch_ahead(later + k * source_pitch);
+        }
         Square<T>::copy(target + row * target_pitch + column * width, target_pitch,
                         source + column * source_pitch + row * width, source_pitch, std::make_index_sequence<side>{});
       }
