@@ -16,6 +16,7 @@ struct Band {
   std::int64_t positions;
 };
 
+// Bands of the same positions follow each other, from slab 0 on.
 inline void for_each_band(const Window& window, std::int64_t slabs, std::int64_t patch_rows,
                           FunctionRef<void(const Band&)> action) {
   constexpr std::int64_t patch_elements = std::int64_t{1} << 18;
@@ -23,15 +24,13 @@ inline void for_each_band(const Window& window, std::int64_t slabs, std::int64_t
   const std::int64_t line = window.count(&WindowAxis::positions) / outer.positions;
   const std::int64_t lines = std::max<std::int64_t>(1, patch_elements / patch_rows / line);
   Band band{window, 0, 0, 0};
-  for (; band.slab < slabs; ++band.slab) {
-    for (std::int64_t first = 0; first < outer.positions; first += lines) {
-      WindowAxis& part = band.window.axes.front();
-      part.positions = std::min(lines, outer.positions - first);
-      part.before = outer.before - first * outer.stride;
-      band.first_position = first * line;
-      band.positions = part.positions * line;
-      action(band);
-    }
+  for (std::int64_t first = 0; first < outer.positions; first += lines) {
+    WindowAxis& part = band.window.axes.front();
+    part.positions = std::min(lines, outer.positions - first);
+    part.before = outer.before - first * outer.stride;
+    band.first_position = first * line;
+    band.positions = part.positions * line;
+    for (band.slab = 0; band.slab < slabs; ++band.slab) action(band);
   }
 }
 
@@ -57,6 +56,7 @@ Tensor convolve(const Tensor& images, const Tensor& filters, std::int64_t groups
   const bool is_pointwise = std::ranges::all_of(window.axes, [](const WindowAxis& axis) {
     return axis.taps == 1 && axis.stride == 1 && axis.before == 0 && axis.positions == axis.image;
   });
+  std::optional<NewTensor> patches;
   with_ring(images.dtype(), [&]<class T>(std::type_identity<T>) {
     detail::for_each_band(window, batch * groups, depth, [&](const detail::Band& band) {
       const T* const image = source.values<T>().data() + band.slab * channels * window.count(&WindowAxis::image);
@@ -66,8 +66,9 @@ Tensor convolve(const Tensor& images, const Tensor& filters, std::int64_t groups
                                        depth};
       if (is_pointwise)
         return set_product<T>(target, filter, {image + band.first_position, depth, band.positions, positions});
-      NewTensor patches = NewTensor::zeros(images.dtype(), {depth, band.positions});
-      T* const patch = patches.data<T>();
+      // All slabs have their padding in the same places, so it is cleared once.
+      if (band.slab == 0) patches = NewTensor::zeros(images.dtype(), {depth, band.positions});
+      T* const patch = patches->data<T>();
       for_each_tap_run(band.window, channels, taps * band.positions, [&](const TapRun& run) {
         pleat::detail::copy_run(patch + run.tap * band.positions + run.position, image + run.place,
                                 {run.length, {run.position_step, run.place_step}});

@@ -85,14 +85,20 @@ class ChunkedLoop {
   std::array<ChunkReader<Delay>, 3> readers_;
 };
 
-// Fills `result`, if it is one chunk and nothing needs to be broadcast, converted or padded.
+// Fills `result`, if it is one chunk, nothing needs to be converted or padded, and only single elements are broadcast.
 inline bool map_directly(const ElementLoop& loop, Span<Tensor> operands, NewTensor& result) {
   const std::int64_t total = result.count();
   if (total > chunk_size || total % block_size != 0 || loop.writes != result.dtype()) return false;
   std::array<const void*, 3> in{};
+  std::array<Chunk, 3> repeated;
   for (std::size_t k = 0; k < operands.size(); ++k) {
-    if (operands[k].count() != total || operands[k].dtype() != loop.reads[k]) return false;
-    in[k] = operands[k].address();
+    const Tensor& operand = operands[k];
+    if (operand.dtype() != loop.reads[k]) return false;
+    in[k] = operand.address();
+    if (operand.count() == total) continue;
+    if (operand.count() != 1) return false;
+    pleat::detail::row_copy_for(operand.dtype())(repeated[k].bytes.data(), operand.address(), {}, {total, {1, 0}});
+    in[k] = &repeated[k];
   }
   loop.run(result.data<std::byte>(), in.data(), total, loop.state);
   return true;

@@ -18,8 +18,9 @@ Tensor gather(const Tensor& data, std::size_t axis, Span<std::int64_t> positions
   }
   NewTensor result(data.dtype(), shape);
   if (result.count() == 0) return result;
-  const Tensor resident = data.resident();
-  const Tensor source = resident.is_contiguous() ? resident : resident.dense();
+  Tensor copy = data.is_dense() ? Tensor() : data.resident();
+  if (copy && !copy.is_contiguous()) copy = copy.dense();
+  const Tensor& source = copy ? copy : data;
   const std::int64_t inner = extent(source.shape(), axis + 1, source.rank());
   with_width(data.dtype(), [&]<class T>(std::type_identity<T>) {
     const T* block = reinterpret_cast<const T*>(source.address());
@@ -32,7 +33,10 @@ Tensor gather(const Tensor& data, std::size_t axis, Span<std::int64_t> positions
       if (width == 1) {
         for (const std::int64_t position : picked) *next++ = block[position];
       } else {
-        for (const std::int64_t position : picked) next = std::copy_n(block + position * width, width, next);
+        for (const std::int64_t position : picked) {
+ pleat::detail::copy_run(next, block + position * width, {width, {1, 1}});
+ next += width;
+}
       }
     }
   });
@@ -47,7 +51,8 @@ Tensor concatenate(Span<Tensor> parts, std::size_t axis, Span<std::int64_t> shap
   const std::int64_t step = result.strides()[axis] * to_signed(element_size(result.dtype()));
   for (const Tensor& part : parts) {
     if (part.count() == 0) continue;
-    const Tensor from = part.resident();
+    const Tensor copy = part.is_dense() ? Tensor() : part.resident();
+    const Tensor& from = copy ? copy : part;
     pleat::detail::copy_strided(result.dtype(), next, from.address(), from.shape(), {result.strides(), from.strides()});
     next += from.shape()[axis] * step;
   }

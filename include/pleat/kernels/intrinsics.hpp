@@ -1,4 +1,4 @@
-// Loops on x86 instructions that a compiler does not use unasked. Each gives the same bits as the portable code.
+// Loops on x86 instructions that a compiler does not use unasked.
 #pragma once
 
 #ifdef __AVX2__
@@ -29,6 +29,22 @@ inline void stream(std::byte* target, const std::byte* source, std::size_t size)
 inline void finish_streaming() {
 #ifdef __AVX2__
   _mm_sfence();
+#endif
+}
+
+// `sum + factor * terms` for vectors of floats, rounded once where the processor can, as in Eigen's product.
+template <class V>
+V plus_multiple(V sum, float factor, V terms) {
+#if defined(__AVX2__) && defined(__FMA__)
+  if constexpr (sizeof(V) == 16) {
+    return _mm_fmadd_ps(_mm_set1_ps(factor), terms, sum);
+  } else if constexpr (sizeof(V) == 32) {
+    return _mm256_fmadd_ps(_mm256_set1_ps(factor), terms, sum);
+  } else {
+    return _mm512_fmadd_ps(_mm512_set1_ps(factor), terms, sum);
+  }
+#else
+  return sum + factor * terms;
 #endif
 }
 

@@ -68,15 +68,19 @@ Tensor one_hot(const Tensor& indices, const Tensor& values, Span<std::int64_t> s
   return result;
 }
 
-/// For each complex number, whether it is not zero.
+/// For each complex number or string, whether it is other than zero or empty.
 template <class = void>
-Tensor nonzero_complex(const Tensor& tensor) {
+Tensor nonzero_flags(const Tensor& tensor) {
   const Tensor dense = tensor.dense();
   NewTensor flags(DType::boolean, dense.shape());
-  const auto test = [&]<class T>(T zero) {
-    std::ranges::transform(dense.values<T>(), flags.data<bool>(), [&](T value) { return value != zero; });
+  const auto test = [&]<class T>(const T& zero) {
+    std::ranges::transform(dense.values<T>(), flags.data<bool>(), [&](const T& value) { return value != zero; });
   };
-  dense.dtype() == DType::c64 ? test(std::complex<float>()) : test(std::complex<double>());
+  if (dense.dtype() == DType::string) {
+    test(std::string());
+  } else {
+    dense.dtype() == DType::c64 ? test(std::complex<float>()) : test(std::complex<double>());
+  }
   return flags;
 }
 

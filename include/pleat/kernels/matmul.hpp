@@ -4,6 +4,7 @@
 #include "pleat/kernels/eigen.hpp"
 
 #include "pleat/kernels/carrier.hpp"
+#include "pleat/kernels/intrinsics.hpp"
 #include "pleat/tensor/tensor.hpp"
 
 namespace pleat::kernels {
@@ -41,7 +42,7 @@ void set_tiles(MatrixView<T> product, MatrixView<const T> a, MatrixView<const T>
       for (std::int64_t k = 0; k < a.columns; ++k) {
         const T* const factors = a.data + row * a.pitch + k;
         const T* const terms = b.data + k * b.pitch + column;
-        ((sums[I] += factors[to_signed(I % 4) * a.pitch] * simd::load<V>(terms + I / 4 * lanes)), ...);
+        ((sums[I] = plus_multiple(sums[I], factors[to_signed(I % 4) * a.pitch], simd::load<V>(terms + I / 4 * lanes))), ...);
       }
       T* const corner = product.data + row * product.pitch + column;
       (simd::store(corner + to_signed(I % 4) * product.pitch + I / 4 * lanes, sums[I]), ...);
@@ -51,11 +52,15 @@ void set_tiles(MatrixView<T> product, MatrixView<const T> a, MatrixView<const T>
 
 // Sets `product` if `b` is so small that Eigen's packing of it would not pay, and a tile fits.
 template <class T>
-bool set_small_product(MatrixView<T> product, MatrixView<const T> a, MatrixView<const T> b) {
+bool set_small_product(const MatrixView<T>& product, const MatrixView<const T>& a, const MatrixView<const T>& b) {
   constexpr std::int64_t first_level_cache = (std::int64_t{1} << 15) / sizeof(T);
   constexpr std::int64_t narrow = 16 / sizeof(T);
   if (product.rows < 4 || product.columns < narrow || b.rows * b.pitch > first_level_cache) return false;
-  if (product.columns >= 2 * simd::lanes<T>) {
+  // Only AVX-512 has the registers for 16 sums.
+  constexpr std::int64_t vectors = simd::register_bytes == 64 ? 4 : 2;
+  if (product.columns % (vectors * simd::lanes<T>) == 0) {
+    set_tiles<simd::Vector<T>>(product, a, b, std::make_index_sequence<4 * vectors>{});
+  } else if (product.columns >= 2 * simd::lanes<T>) {
     set_tiles<simd::Vector<T>>(product, a, b, std::make_index_sequence<8>{});
   } else if (product.columns < simd::lanes<T>) {
     set_tiles<simd::Vector<T, 16>>(product, a, b, std::make_index_sequence<4>{});
@@ -69,7 +74,7 @@ bool set_small_product(MatrixView<T> product, MatrixView<const T> a, MatrixView<
 
 /// Sets `product` to that of `a` and `b`, which are not empty and which it does not overlap.
 template <class T>
-[[gnu::noinline]] void set_product(MatrixView<T> product, MatrixView<const T> a, MatrixView<const T> b) {
+[[gnu::noinline]] void set_product(const MatrixView<T>& product, const MatrixView<const T>& a, const MatrixView<const T>& b) {
   if constexpr (std::is_same_v<T, float>) {
     if (detail::set_small_product(product, a, b)) return;
   }

@@ -28,7 +28,7 @@ template <class = void>
 Result<Tensor> order_keys(const Tensor& tensor) {
   const DType dtype = tensor.dtype();
   if (dtype == DType::string) return detail::string_keys(tensor.dense());
-  if (info(dtype).kind == DTypeKind::complex) return decline("complex numbers have no order");
+  if (is_complex(dtype)) return decline("complex numbers have no order");
   if (!is_floating(dtype) && dtype != DType::u64) return cast(tensor, DType::i64).dense();
   const Tensor wide = cast(tensor, is_floating(dtype) ? DType::f64 : dtype).dense();
   NewTensor keys(DType::i64, tensor.shape());

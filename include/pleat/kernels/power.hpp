@@ -8,7 +8,7 @@ namespace detail {
 
 inline constexpr auto raise = []<std::floating_point T>(T x, T y) { return y == 2 ? x * x : std::pow(x, y); };
 
-// The loop for floats. In double, `exp(y * log(x))` has digits to spare.
+// The loop for floats. In double, `exp2(y * log2(x))` has digits to spare.
 template <class T>
 void raise_floats(void* out, const void* const* in, std::int64_t count, const void* /*state*/) {
   const T* const x = static_cast<const T*>(in[0]);
@@ -21,11 +21,11 @@ void raise_floats(void* out, const void* const* in, std::int64_t count, const vo
   }
   // Two short loops overlap more of their steps than one long one.
   std::array<double, chunk_size> logarithms;
-  const auto logarithm = [](T base) __attribute__((always_inline)) { return series_log<double>(base); };
+  const auto logarithm = [](T base) __attribute__((always_inline)) { return series_log2(base); };
   transform_blocks(logarithms.data(), count, logarithm, x);
   // Zero marks what is left to `raise`.
   const auto estimate = [](T base, T exponent, double log) __attribute__((always_inline)) {
-    const auto bits = std::bit_cast<std::int32_t>(series_exp(exponent * log));
+    const auto bits = std::bit_cast<std::int32_t>(series_exp2(exponent, log));
     return std::bit_cast<T>(pick(is_positive_normal(base), pick(exponent == 2, 0, bits), 0));
   };
   transform_blocks(power, count, estimate, x, y, logarithms.data());

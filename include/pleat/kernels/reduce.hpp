@@ -118,18 +118,22 @@ struct Arranged {
 template <class Delay>
 Arranged arranged(const Tensor& tensor, Span<std::int64_t> axes, DType dtype) {
   Arranged result;
-  std::array<Ints, 3> parts;
-  bool is_scattered = false;
-  for (std::int64_t axis = 0; axis < to_signed(tensor.rank()); ++axis) {
-    const bool is_reduced = std::ranges::find(axes, axis) != axes.end();
-    const std::size_t part = is_reduced ? 1 : parts[1].empty() ? 0 : 2;
-    is_scattered |= is_reduced && !parts[2].empty();
-    parts[part].push_back(axis);
-    result.sizes[part] *= tensor.shape()[to_index(axis)];
+  const auto is_reduced = [&](std::int64_t axis) { return std::ranges::find(axes, axis) != axes.end(); };
+  const std::int64_t rank = to_signed(tensor.rank());
+  std::int64_t first = rank;
+  std::int64_t last = -1;
+  for (const std::int64_t axis : axes) {
+    first = std::min(first, axis);
+    last = std::max(last, axis);
   }
-  Ints& order = parts[0];
-  for (std::size_t part = 1; is_scattered && part < parts.size(); ++part) {
-    order.insert(order.end(), parts[part].begin(), parts[part].end());
+  const auto part_of = [&](std::int64_t axis) { return axis < first ? 0U : is_reduced(axis) ? 1U : 2U; };
+  for (std::int64_t axis = 0; axis < rank; ++axis) result.sizes[part_of(axis)] *= tensor.shape()[to_index(axis)];
+  const bool is_scattered = last - first >= std::ssize(axes);
+  Ints order;
+  for (unsigned part = 0; is_scattered && part < 3; ++part) {
+    for (std::int64_t axis = 0; axis < rank; ++axis) {
+      if (part_of(axis) == part) order.push_back(axis);
+    }
   }
   result.dense = cast<Delay>(is_scattered ? tensor.transposed(order) : tensor, dtype).dense();
   return result;
@@ -228,11 +232,10 @@ Result<Tensor> reduce_integers(Reduction reduction, RowBlocks<T> blocks, DType d
         return magnitude(value, 0) < bound ? std::min<T>(value * value, bound) : bound;
       };
       const NewTensor totals = blocks.mapped(square).combined(Reduction::sum);
-      const auto is_square = [&](T total) { return total < bound && root(total, 0) * root(total, 0) == total; };
-      if (std::ranges::all_of(totals.template values<T>(), is_square)) return finished<T>(totals, root);
-      [[fallthrough]];
+      if (std::ranges::max(totals.template values<T>()) >= bound) return decline("the root of so large a sum depends on rounding");
+      return finished<T>(totals, root);
     }
-    default: return decline("the rounding of a root or logarithm to an integer is not defined");
+    default: return decline("runtimes disagree on the logarithm of integers");
   }
 }
 

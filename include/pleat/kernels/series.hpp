@@ -37,20 +37,36 @@ constexpr bool lies_within(float x, float low, float high) {
 /// True for the floats whose logarithm `series_log` knows.
 constexpr bool is_positive_normal(float x) { return lies_within(x, 0x1p-126F, 0x1p127F); }
 
-/// The natural logarithm of a positive normal float: to the last places as a float, and to 39 bits as a double.
-template <class T>
-[[gnu::always_inline]] inline T series_log(float x) {
-  // x = 2^exponent * (1 + f), where 1 + f is within a factor of sqrt(2) of 1.
-  const auto bits = std::bit_cast<std::uint32_t>(x);
-  const auto exponent = static_cast<std::int32_t>(bits - std::bit_cast<std::uint32_t>(0.70710678F)) >> 23;
-  const T f = std::bit_cast<float>(bits - (static_cast<std::uint32_t>(exponent) << 23)) - 1;
+/// A positive normal float as `2^exponent * (1 + fraction)`, where the last factor is between sqrt(1/2) and sqrt(2).
+struct SplitFloat {
+  std::int32_t exponent;
+  float fraction;
+
+  /// Splits `x`.
+  [[gnu::always_inline]] explicit SplitFloat(float x)
+      : exponent(static_cast<std::int32_t>(std::bit_cast<std::uint32_t>(x) - std::bit_cast<std::uint32_t>(0.70710678F)) >> 23),
+        fraction(std::bit_cast<float>(std::bit_cast<std::uint32_t>(x) - (static_cast<std::uint32_t>(exponent) << 23)) - 1) {}
+};
+
+/// The natural logarithm of a positive normal float, to the last place but one.
+[[gnu::always_inline]] inline float series_log(float x) {
+  const SplitFloat split(x);
   // log(1 + f) = 2 s + 2 s^3 / 3 + 2 s^5 / 5 + ..., and 2 s = f - s f, whose first part is exact.
-  const T s = f / (2 + f);
-  const T z = s * s;
-  const T rest = sizeof(T) == sizeof(float) ? polynomial(z, 2.0 / 3, 2.0 / 5, 2.0 / 7, 2.0 / 9)
-                                            : polynomial(z, 2.0 / 3, 2.0 / 5, 2.0 / 7, 2.0 / 9, 2.0 / 11, 2.0 / 13);
-  const T of_mantissa = plus_product(f, s, plus_product(-f, z, rest));
-  return plus_product(of_mantissa, static_cast<T>(exponent), std::numbers::ln2_v<T>);
+  const float f = split.fraction;
+  const float s = f / (2 + f);
+  const float rest = polynomial(s * s, 2.0 / 3, 2.0 / 5, 2.0 / 7, 2.0 / 9);
+  const float of_mantissa = plus_product(f, s, plus_product(-f, s * s, rest));
+  return plus_product(of_mantissa, static_cast<float>(split.exponent), std::numbers::ln2_v<float>);
+}
+
+/// The binary logarithm of a positive normal float, to 45 bits.
+[[gnu::always_inline]] inline double series_log2(float x) {
+  const SplitFloat split(x);
+  const double f = split.fraction;
+  const double s = f / (2 + f);
+  // The series of `series_log`, fitted for the least relative error.
+  const double factor = polynomial(s * s, 2.88539008177785, 0.9617966941136439, 0.5770779422636388, 0.412209263755917, 0.3199051900527846, 0.28290790758101303);
+  return plus_product<double>(split.exponent, s, factor);
 }
 
 /// The exponential of a float of magnitude 87 or less, to the last place but one.
@@ -67,18 +83,17 @@ template <class T>
   return std::bit_cast<float>(std::bit_cast<std::uint32_t>(power) + (std::bit_cast<std::uint32_t>(anchored) << 23));
 }
 
-/// The exponential of `x` to 36 bits, or 0 unless that is well within the range of normal floats.
-[[gnu::always_inline]] inline float series_exp(double x) {
-  // Adding this rounds to a whole number, and leaves it in the low bits.
+/// Two to the power `a * b`, rounded from 40 bits; or 0 unless that is well within the range of normal floats.
+[[gnu::always_inline]] inline float series_exp2(double a, double b) {
   constexpr double anchor = 0x1.8p52;
-  const double anchored = plus_product(anchor, x, std::numbers::log2e);
-  const double r = plus_product(x, anchor - anchored, std::numbers::ln2);
-  // The even and odd terms need not wait for each other.
-  const double even = polynomial(r * r, 1.0, 1.0 / 2, 1.0 / 24, 1.0 / 720, 1.0 / 40320);
-  const double odd = polynomial(r * r, 1.0, 1.0 / 6, 1.0 / 120, 1.0 / 5040, 1.0 / 362880);
+  const double anchored = plus_product(anchor, a, b);
+  const double r = plus_product(anchor - anchored, a, b);
+  // These are fitted for the least relative error. The even and odd terms need not wait for each other.
+  const double even = polynomial(r * r, 1.0, 0.24022650698110687, 0.009618128616091196, 0.0001540382548772491, 1.3178927729787596e-06);
+  const double odd = polynomial(r * r, 0.6931471805482121, 0.05550410935266322, 0.0013333454860408986, 1.530915621583623e-05);
   const double power = plus_product(even, r, odd);
   const std::uint64_t bits = std::bit_cast<std::uint64_t>(power) + (std::bit_cast<std::uint64_t>(anchored) << 52);
-  return static_cast<float>(std::bit_cast<double>(bits & -static_cast<std::uint64_t>(x * x <= 87 * 87)));
+  return static_cast<float>(std::bit_cast<double>(bits & -static_cast<std::uint64_t>(std::abs(anchor - anchored) <= 125)));
 }
 
 }  // namespace pleat::kernels

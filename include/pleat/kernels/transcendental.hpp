@@ -65,7 +65,7 @@ struct Exp : Estimated<Exp> {
 /// The natural logarithm. For floats, the series takes a fraction of Eigen's time.
 struct Log : Estimated<Log> {
   auto operator()(std::floating_point auto x) const { return std::log(x); }
-  [[gnu::always_inline]] static float estimate(float x) { return series_log<float>(x); }
+  [[gnu::always_inline]] static float estimate(float x) { return series_log(x); }
   static bool trusted(float x) { return is_positive_normal(x); }
 };
 

@@ -72,8 +72,9 @@ struct Interval {
 
 // The `i` in [0, count) for which `start + i * step` is in [0, size).
 inline Interval steps_inside(std::int64_t start, std::int64_t step, std::int64_t count, std::int64_t size) {
-  const std::int64_t first = std::max<std::int64_t>(0, -floor_quotient(start, step));
-  const std::int64_t end = std::min(count, floor_quotient(size - 1 - start, step) + 1);
+  const auto steps = [&](std::int64_t distance) { return step == 1 ? distance : floor_quotient(distance, step); };
+  const std::int64_t first = std::max<std::int64_t>(0, -steps(start));
+  const std::int64_t end = std::min(count, steps(size - 1 - start) + 1);
   return {first, std::max<std::int64_t>(0, end - first)};
 }
 
@@ -83,12 +84,22 @@ inline Interval steps_inside(std::int64_t start, std::int64_t step, std::int64_t
 /// order. The images of the `planes` are dense, and their positions start `plane_pitch` apart.
 inline void for_each_tap_run(const Window& window, std::int64_t planes, std::int64_t plane_pitch,
                              FunctionRef<void(const TapRun&)> action) {
-  const Ints tap_strides = row_major_strides(window.shape(&WindowAxis::taps));
-  const Ints position_strides = row_major_strides(window.shape(&WindowAxis::positions));
-  const Ints image_strides = row_major_strides(window.shape(&WindowAxis::image));
   const std::int64_t taps = window.count(&WindowAxis::taps);
   const std::int64_t plane = window.count(&WindowAxis::image);
-  for (std::int64_t tap = 0; tap < taps; ++tap) {
+  const std::size_t rank = window.axes.size();
+  // Along each axis: the strides of the positions and of the image, and the place of the tap in the window.
+  std::array<std::int64_t, limits::rank> position_strides;
+  std::array<std::int64_t, limits::rank> image_strides;
+  std::array<std::int64_t, limits::rank> tap_offsets;
+  for (std::size_t i = rank; i-- > 0;) {
+    position_strides[i] = i + 1 < rank ? position_strides[i + 1] * window.axes[i + 1].positions : 1;
+    image_strides[i] = i + 1 < rank ? image_strides[i + 1] * window.axes[i + 1].image : 1;
+    tap_offsets[i] = 0;
+  }
+  const auto next_tap = [&] {
+    for (std::size_t i = rank; i-- > 0 && ++tap_offsets[i] == window.axes[i].taps;) tap_offsets[i] = 0;
+  };
+  for (std::int64_t tap = 0; tap < taps; ++tap, next_tap()) {
     Walk<2> walk;
     extend(walk, {planes, {plane_pitch, plane}});
     std::int64_t length = planes;
@@ -96,7 +107,7 @@ inline void for_each_tap_run(const Window& window, std::int64_t planes, std::int
     std::int64_t place = 0;
     for (std::size_t i = 0; i < window.axes.size() && length > 0; ++i) {
       const WindowAxis& axis = window.axes[i];
-      const std::int64_t offset = tap / tap_strides[i] % axis.taps;
+      const std::int64_t offset = tap_offsets[i];
       const auto inside = detail::steps_inside(axis.place(0, offset), axis.stride, axis.positions, axis.image);
       length = inside.length;
       if (length == 0) break;

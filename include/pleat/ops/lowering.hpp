@@ -95,6 +95,22 @@ class Lowering {
   std::optional<Failure> failure_;
 };
 
+namespace detail {
+
+// The results of a call, if all are known to be empty.
+[[gnu::noinline]] inline std::optional<Tensors> empty_results(const Evaluation& in) {
+  for (std::size_t i = 0; i < in.result_count(); ++i) {
+    bool is_empty = false;
+    for (const Dim& size : in.type(i).dims()) is_empty = is_empty || size == 0;
+    if (!is_empty || in.dtype(i) == DType::unknown) return std::nullopt;
+  }
+  Tensors empty;
+  for (std::size_t i = 0; i < in.result_count(); ++i) empty.push_back(NewTensor(in.dtype(i), in.shape(i)));
+  return empty;
+}
+
+}  // namespace detail
+
 /// True for infinities and NaN: a test for `Lowering::decline_if_any`.
 inline constexpr auto is_not_finite = [](double value) { return !std::isfinite(value); };
 
@@ -104,11 +120,7 @@ template <class Op>
 struct Composite {
   template <class Delay = void>
   Evaluated evaluate(const Evaluation& in) const {
-    Tensors empty;
-    for (std::size_t i = 0; i < in.result_count() && in.type(i).count() == 0 && in.dtype(i) != DType::unknown; ++i) {
-      empty.push_back(NewTensor(in.dtype(i), in.shape(i)));
-    }
-    if (empty.size() == in.result_count()) return empty;
+    if (std::optional<Tensors> empty = detail::empty_results(in)) return std::move(*empty);
     Lowering<Delay> g(in);
     return g.finish(static_cast<const Op&>(*this).lower(g, in));
   }

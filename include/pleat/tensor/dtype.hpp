@@ -87,6 +87,13 @@ inline constexpr auto dtype_table = [] {
   });
 }();
 
+inline constexpr auto element_sizes = [] {
+  std::array<std::uint8_t, dtype_table.size()> sizes{};
+  for (std::size_t i = 0; i < sizes.size(); ++i) sizes[i] = static_cast<std::uint8_t>((dtype_table[i].bits + 7) / 8);
+  sizes[static_cast<std::size_t>(DType::string)] = sizeof(std::string);
+  return sizes;
+}();
+
 }  // namespace detail
 
 /// The facts about `dtype`.
@@ -123,9 +130,12 @@ constexpr bool is_number(DType dtype) { return is_wide_float(dtype) || is_wide_i
 /// True for bool.
 constexpr bool is_boolean(DType dtype) { return dtype == DType::boolean; }
 
+/// True for the complex types.
+constexpr bool is_complex(DType dtype) { return info(dtype).kind == DTypeKind::complex; }
+
 /// Bytes that an element takes in a dense tensor. Sub-byte types take one (signed ones sign-extended).
 constexpr std::size_t element_size(DType dtype) {
-  return dtype == DType::string ? sizeof(std::string) : static_cast<std::size_t>(info(dtype).bits + 7) / 8;
+  return detail::element_sizes[static_cast<std::size_t>(dtype)];
 }
 
 /// Bytes that `count` elements take in a file. The text of strings is not counted.

@@ -66,6 +66,8 @@ struct alignas(16) TensorRecord {
   // For a large view that a kernel made: where the memory for a dense copy comes from.
   std::weak_ptr<SpareBlocks> spares;
   std::int64_t offset = 0;
+  // `offset` elements into the storage, if that is in memory.
+  const std::byte* first = nullptr;
   std::int64_t count = 0;
   DType dtype = DType::unknown;
   bool contiguous = true;
@@ -97,26 +99,20 @@ inline std::int64_t add_references(TensorRecord& record, std::int64_t change) no
   ::operator delete(record);
 }
 
-// A record with room for `size` bytes that start a cache line. Vectors that straddle lines slow down long loops.
-[[gnu::noinline]] inline TensorRecord* record_with_long_room(std::size_t size) {
-  constexpr std::size_t line = 64;
-  SpareBlocks* const spares = size >= SpareBlocks::least_size ? SpareBlocks::current() : nullptr;
-  std::shared_ptr<std::byte> lent = spares != nullptr ? spares->lend(line + size) : nullptr;
-  auto* const memory = static_cast<std::byte*>(::operator new(sizeof(TensorRecord) + (lent ? 0 : line + size)));
-  if (!lent) prefer_huge_pages(memory, size);
-  const std::byte* const room = lent ? lent.get() : memory + sizeof(TensorRecord);
-  auto* const record = new (memory) TensorRecord;
-  record->storage.bytes = room + -reinterpret_cast<std::uintptr_t>(room) % line;
-  record->owner = std::move(lent);
-  return record;
-}
+inline constexpr std::size_t cache_line = 64;
 
-inline TensorRecord* record_with_room(std::size_t size) {
-  if (size >= 1024) return record_with_long_room(size);
-  auto* const memory = static_cast<std::byte*>(::operator new(sizeof(TensorRecord) + size));
-  auto* const record = new (memory) TensorRecord;
-  record->storage.bytes = memory + sizeof(TensorRecord);
-  return record;
+// Moves the elements of a new record to the start of a cache line. Vectors that straddle lines slow down long loops.
+// If there are `spares`, the elements lie in one of their blocks, and else behind the record.
+[[gnu::noinline]] inline void place_many_elements(TensorRecord& record, std::size_t size, SpareBlocks* spares) {
+  auto* room = reinterpret_cast<std::byte*>(&record + 1);
+  if (spares != nullptr) {
+    std::shared_ptr<std::byte> lent = spares->lend(cache_line + size);
+    room = lent.get();
+    record.owner = std::move(lent);
+  } else {
+    prefer_huge_pages(room, size);
+  }
+  record.first = record.storage.bytes = room + -reinterpret_cast<std::uintptr_t>(room) % cache_line;
 }
 
 [[noreturn, gnu::cold, gnu::noinline]] inline void refuse_shape(Span<std::int64_t> shape) {
@@ -127,10 +123,16 @@ inline TensorRecord* record_with_room(std::size_t size) {
 [[gnu::noinline]] inline RecordHandle make_record(DType dtype, Span<std::int64_t> shape, bool has_elements = false) {
   const std::int64_t count = element_count(shape).value_or(-1);
   if (count < 0) refuse_shape(shape);
-  RecordHandle record(record_with_room(has_elements ? to_index(count) * element_size(dtype) : 0));
+  const std::size_t size = has_elements ? to_index(count) * element_size(dtype) : 0;
+  const bool has_many = size >= 16 * cache_line;
+  SpareBlocks* const spares = size >= SpareBlocks::least_size ? SpareBlocks::current() : nullptr;
+  const std::size_t room = spares != nullptr ? 0 : size + (has_many ? cache_line : 0);
+  auto* const record = new (::operator new(sizeof(TensorRecord) + room)) TensorRecord;
+  record->first = record->storage.bytes = reinterpret_cast<std::byte*>(record + 1);
   record->storage.readable = record->dense = has_elements;
   record->count = count;
   record->dtype = dtype;
+  RecordHandle handle(record);
   std::int64_t* const lengths = record->shape.extend(shape.size());
   std::int64_t* const strides = record->strides.extend(shape.size());
   std::int64_t stride = 1;
@@ -138,7 +140,8 @@ inline TensorRecord* record_with_room(std::size_t size) {
     strides[axis] = stride;
     stride *= lengths[axis] = shape[axis];
   }
-  return record;
+  if (has_many) place_many_elements(*record, size, spares);
+  return handle;
 }
 
 }  // namespace detail

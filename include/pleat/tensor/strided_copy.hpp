@@ -14,7 +14,7 @@ using BitsOf = std::conditional_t<(sizeof(T) > 2), std::conditional_t<sizeof(T) 
                                   std::conditional_t<sizeof(T) == 1, std::uint8_t, std::uint16_t>>;
 
 template <class T>
-void copy_run(T* target, const T* source, WalkAxis<2> run) {
+[[gnu::always_inline]] inline void copy_run(T* target, const T* source, WalkAxis<2> run) {
   const auto [target_step, source_step] = run.strides;
   std::int64_t done = 0;
   if constexpr (std::is_trivial_v<T>) {
@@ -33,13 +33,20 @@ void copy_run(T* target, const T* source, WalkAxis<2> run) {
 }
 
 // Copies the elements along two axes.
-using PlaneCopy = void (*)(std::byte* target, const std::byte* source, WalkAxis<2> rows, WalkAxis<2> columns);
+using PlaneCopy = void (*)(std::byte* target, const std::byte* source, const WalkAxis<2>& rows, const WalkAxis<2>& columns);
 
 template <class T>
-void copy_rows(std::byte* target, const std::byte* source, WalkAxis<2> rows, WalkAxis<2> columns) {
-  for (std::int64_t row = 0; row < rows.size; ++row) {
-    copy_run(reinterpret_cast<T*>(target) + row * rows.strides[0],
-             reinterpret_cast<const T*>(source) + row * rows.strides[1], columns);
+void copy_rows(std::byte* target, const std::byte* source, const WalkAxis<2>& rows, const WalkAxis<2>& columns) {
+  // Single copies stay in registers, although `T` may alias anything.
+  const std::int64_t height = rows.size;
+  const std::int64_t length = columns.size;
+  const std::int64_t target_pitch = rows.strides[0];
+  const std::int64_t source_pitch = rows.strides[1];
+  const std::int64_t target_step = columns.strides[0];
+  const std::int64_t source_step = columns.strides[1];
+  for (std::int64_t row = 0; row < height; ++row) {
+    copy_run(reinterpret_cast<T*>(target) + row * target_pitch, reinterpret_cast<const T*>(source) + row * source_pitch,
+             {length, {target_step, source_step}});
   }
 }
 
@@ -88,10 +95,22 @@ inline void copy_strided(DType dtype, std::byte* target, const std::byte* source
 // The first `strides` are the target's.
 inline void copy_strided(DType dtype, std::byte* target, const std::byte* source, Span<std::int64_t> shape,
                          const std::array<Span<std::int64_t>, 2>& strides) {
-  const auto axis = [&](std::size_t i) { return WalkAxis<2>{shape[i], {strides[0][i], strides[1][i]}}; };
-  // Planning the walk takes longer than copying a small vector or matrix as it is.
-  if (shape.size() == 1) return row_copy_for(dtype)(target, source, {}, axis(0));
-  if (shape.size() == 2 && shape[0] * shape[1] <= 64) return row_copy_for(dtype)(target, source, axis(0), axis(1));
+  // Planning the walk takes longer than copying a few elements as they lie.
+  const std::size_t rank = shape.size();
+  if (rank <= 3 && extent(shape, 0, rank) <= 64) {
+    const auto axis = [&](std::size_t back) {
+      return back > rank ? WalkAxis<2>{} : WalkAxis<2>{shape[rank - back], {strides[0][rank - back], strides[1][rank - back]}};
+    };
+    const WalkAxis<2> planes = axis(3);
+    const WalkAxis<2> rows = axis(2);
+    const WalkAxis<2> columns = axis(1);
+    const PlaneCopy copy = row_copy_for(dtype);
+    const std::int64_t width = to_signed(element_size(dtype));
+    for (std::int64_t i = 0; i < planes.size; ++i) {
+      copy(target + i * planes.strides[0] * width, source + i * planes.strides[1] * width, rows, columns);
+    }
+    return;
+  }
   copy_strided(dtype, target, source, collapse<2>(shape, strides));
 }
 

@@ -80,10 +80,11 @@ template <std::size_t N>
 /// time, take the last axis off the walk first.
 template <std::size_t N, class Action>
 void for_each_offset(const Walk<N>& walk, Action action) {
+  Ints position;
   for (const WalkAxis<N>& axis : walk) {
     if (axis.size == 0) return;
+    position.push_back(0);
   }
-  Ints position(walk.size(), 0);
   std::array<std::int64_t, N> offsets{};
   for (std::size_t axis = 1; axis > 0;) {
     action(std::as_const(offsets));

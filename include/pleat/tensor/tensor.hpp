@@ -88,7 +88,7 @@ class Tensor {
   /// The same elements as a dense tensor; a copy only where needed. Keep the result while you use its `values`.
   Tensor dense() const;
   /// The first element of a resident tensor, or the first byte of a packed one that is no view.
-  const std::byte* address() const { return view_->storage.bytes + view_->offset * to_signed(element_size(dtype())); }
+  const std::byte* address() const { return view_->first; }
   /// The elements of a dense tensor, as any `T` of their size.
   template <class T>
   std::span<const T> values() const& {
@@ -140,10 +140,12 @@ class Tensor {
       : view_(detail::make_record(dtype, shape)) {
     view_->storage = storage;
     view_->owner = std::move(owner);
-    note_density();
+    note_layout();
   }
 
-  void note_density() {
+  void note_layout() {
+    const std::byte* const bytes = view_->storage.bytes;
+    view_->first = is_resident() ? bytes + view_->offset * to_signed(element_size(dtype())) : bytes;
     const std::size_t alignment = std::clamp<std::size_t>(element_size(dtype()), 1, 8);
     view_->dense =
         is_contiguous() && is_resident() && (reinterpret_cast<std::uintptr_t>(address()) & (alignment - 1)) == 0;
@@ -224,7 +226,7 @@ Tensor Tensor::of(Span<std::int64_t> shape, Span<T> values) {
     made->spares = spares->weak_from_this();
   }
   Tensor result(std::move(made));
-  result.note_density();
+  result.note_layout();
   return result;
 }
 

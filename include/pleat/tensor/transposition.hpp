@@ -43,7 +43,7 @@ struct Square {
 
 // The source is contiguous along `rows` and the target along `columns`. Both are at least `Square<T>::side` long.
 template <class T>
-void copy_transposed(std::byte* target, const std::byte* source, WalkAxis<2> rows, WalkAxis<2> columns) {
+void copy_transposed(std::byte* target, const std::byte* source, const WalkAxis<2>& rows, const WalkAxis<2>& columns) {
   constexpr std::int64_t width = sizeof(T);
   constexpr std::int64_t side = Square<T>::side;
   // A strip of the source has few enough lines for the processor to prefetch along each.

@@ -44,7 +44,7 @@ bool cast_is_unspecified(const Tensor& source, DType dtype, bool saturate, int v
     const auto is_outside = [=]<std::floating_point T>(T x) {
       return static_cast<int>(x - static_cast<T>(low) > -1) + static_cast<int>(x < static_cast<T>(past)) < 2;
     };
-    return kernels::holds_anywhere<1>(is_outside, {source});
+    return kernels::holds_anywhere<1>(is_outside, {&source, 1});
   }
   if (dtype == DType::f8e5m2 && !saturate) {
     // These round up to infinity, but onnxruntime makes them NaN.

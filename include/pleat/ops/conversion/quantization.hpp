@@ -101,15 +101,19 @@ struct QuantizeLinear {
   Evaluated evaluate(const Evaluation& in) const {
     const DType dtype = in.dtype();
     const DType division = detail::dtype_or(precision, in[1].dtype());
-    const auto fits_float = [](DType type) { return kernels::carrier_of(type) == DType::f32; };
-    if (!detail::is_quantized(dtype) || (!fits_float(in[0].dtype()) && in[0].dtype() != DType::i32) ||
-        !fits_float(in[1].dtype()) || !fits_float(division) || info(division).bits < 16) {
+    const auto fits = [](DType type) { return kernels::carrier_of(type) == DType::f32 || type == DType::i32; };
+    if (!detail::is_quantized(dtype) || !fits(in[0].dtype()) || !fits(in[1].dtype()) || !fits(division) || info(division).bits < 16) {
       return decline("it has no kernel for these element types");
     }
     const detail::Granularity granularity{axis, block_size};
     const Tensor scale = granularity.spread(in, 1);
     const Tensor zero_point = granularity.spread(in, 2, dtype);
     const auto divided_in = [&](DType type) {
+      if (type == DType::i32) {
+        // The quotient is exact until it is rounded. A double keeps it on its side of every tie.
+        const auto divide = [whole = is_integer(dtype)](double x, double step) { return whole ? std::rint(x / step) : x / step; };
+        return kernels::map<double, double>({in[0], scale}, DType::f32, divide);
+      }
       const std::array operands{kernels::cast<Delay>(in[0], type), kernels::cast<Delay>(scale, type)};
       return kernels::map<float, float>(operands, type, kernels::Divide{});
     };
@@ -118,7 +122,7 @@ struct QuantizeLinear {
       return decline("an element has no specified value in ", dtype);
     }
     Tensor result = kernels::quantize<Delay>(quotient, zero_point, saturate != 0);
-    // The specification divides in the narrow type, and onnxruntime in float.
+    // The specification divides in the type that the call names, and onnxruntime in float.
     if (in.is_wary() && division != DType::f32 &&
         !identical(result, kernels::quantize<Delay>(divided_in(division), zero_point, saturate != 0))) {
       return decline("the result depends on the precision of the division");

@@ -1,6 +1,7 @@
 // Operators that lay elements out as an image: Col2Im, MaxUnpool, CenterCropPad and ImageDecoder.
 #pragma once
 
+#include "pleat/kernels/complex.hpp"
 #include "pleat/kernels/matmul.hpp"
 #include "pleat/kernels/pad.hpp"
 #include "pleat/kernels/scatter.hpp"
@@ -42,22 +43,25 @@ struct Col2Im : Composite<Col2Im> {
   }
 
   Tensors lower(auto& g, const Evaluation& in) const {
-    if (!is_number(in.dtype())) return g.decline("it adds only real numbers");
+    const bool has_parts = is_complex(in.dtype());
+    if (!is_number(in.dtype()) && !has_parts) return g.decline("it adds only numbers");
     const auto placed = concrete(window(to<Dims>(*in.ints(1)), to<Dims>(*in.ints(2))));
     if (!placed) return g.decline(no_window);
     const std::int64_t positions = placed->count(&kernels::WindowAxis::positions);
     if (positions != in[0].shape()[2]) return g.decline("the number of blocks does not fit the image");
-    const Tensor columns = g[0].dense();
-    NewTensor images = NewTensor::zeros(g.carrier(), in.shape());
+    const Tensor columns = (has_parts ? kernels::parts_as_channels(in[0]) : g[0]).dense();
+    Ints shape = in.shape();
+    if (has_parts) shape[1] *= 2;
+    NewTensor images = NewTensor::zeros(columns.dtype(), shape);
     const std::int64_t pitch = placed->count(&kernels::WindowAxis::taps) * positions;
-    kernels::with_ring(g.carrier(), [&]<class T>(std::type_identity<T>) {
+    kernels::with_ring(columns.dtype(), [&]<class T>(std::type_identity<T>) {
       const T* const terms = columns.values<T>().data();
       kernels::for_each_tap_run(*placed, extent(images.shape(), 0, 2), pitch, [&](const kernels::TapRun& run) {
         kernels::add_run(images.data<T>() + run.place, run.place_step, terms + run.tap * positions + run.position,
                          run.position_step, run.length);
       });
     });
-    return Tensor(images);
+    return has_parts ? kernels::channels_as_parts(images, in.shape()) : Tensor(images);
   }
 
  private:

@@ -1,6 +1,7 @@
 // Operators that sample images at computed points: GridSample, AffineGrid and DeformConv.
 #pragma once
 
+#include "pleat/kernels/complex.hpp"
 #include "pleat/kernels/points.hpp"
 #include "pleat/ops/linear/convolution.hpp"
 
@@ -40,15 +41,39 @@ struct GridSample {
     const auto how = sampling(in.version());
     if (!how) return decline("a mode is unknown");
     if (in.type().count() == 0) return NewTensor(in.dtype(), in.shape());
-    if (!is_wide_float(in.dtype())) return decline("the rounding of sampled ", in.dtype(), " is not defined");
+    const DType dtype = in.dtype();
+    if (!is_number(dtype) && !is_complex(dtype) && (dtype != DType::boolean || how->filter)) {
+      return decline("this sampling of ", dtype, " is not defined");
+    }
     const Result<Tensor> points = kernels::grid_points(in[1], Span<std::int64_t>(in[0].shape()).subspan(2), *how);
     if (!points) return points.failure();
-    const Result<Tensor> samples = kernels::sample_points(in[0], *points, *how);
+    const Tensor images = is_complex(dtype) ? kernels::parts_as_channels(in[0]) : is_floating(dtype) ? in[0] : kernels::cast(in[0], DType::f64);
+    const Result<Tensor> samples = kernels::sample_points(images, *points, *how);
     if (!samples) return samples.failure();
-    return kernels::cast(*samples, in.dtype()).reshaped(in.shape());
+    if (is_complex(dtype)) return kernels::channels_as_parts(*samples, in.shape());
+    if (is_integer(dtype) && in.is_wary() && !truncates_surely(images, *samples, dtype, how->filter.has_value())) {
+      return decline("rounding errors or overflow decide an integer sample");
+    }
+    return kernels::cast(*samples, dtype).reshaped(in.shape());
   }
 
  private:
+  // True if `samples` of the integer `images`, both as f64, give the same `dtype` when they are computed in float.
+  template <class = void>
+  static bool truncates_surely(const Tensor& images, const Tensor& samples, DType dtype, bool interpolates) {
+    const Tensor elements = images.dense();
+    double largest = 0;
+    for (const double value : elements.values<double>()) largest = std::max(largest, std::abs(value));
+    // The error of a coordinate grows with the size of the image, and moves a sample by that part of a slope.
+    const double error = interpolates ? largest * static_cast<double>(std::ranges::max(images.shape()) + 8) * 0x1p-20 : 0;
+    const Bounds range = range_of(dtype);
+    const auto is_sure = [&](double sample) {
+      const double whole = std::trunc(sample - error);
+      return whole == std::trunc(sample + error) && whole >= static_cast<double>(range.low) && whole <= static_cast<double>(range.high);
+    };
+    return largest <= 0x1p24 && std::ranges::all_of(samples.values<double>(), is_sure);
+  }
+
   std::optional<kernels::PointSampling> sampling(int version) const {
     const auto surround = named_case<kernels::Surround>(padding_mode, {"zeros", "border", "reflection"});
     if (!surround || !is_flag(align_corners)) return std::nullopt;

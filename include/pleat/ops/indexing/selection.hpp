@@ -1,6 +1,7 @@
 // Operators whose results have a size that depends on values: NonZero, Compress and Unique.
 #pragma once
 
+#include "pleat/kernels/complex.hpp"
 #include "pleat/kernels/masks.hpp"
 #include "pleat/kernels/order.hpp"
 #include "pleat/kernels/places.hpp"
@@ -48,7 +49,7 @@ inline std::pair<Tensor, std::size_t> selection_source(const Tensor& tensor, std
 
 }  // namespace detail
 
-/// The coordinates of the elements that are not zero.
+/// The coordinates of the elements that are not zero. As in NumPy, the zero of strings is the empty one.
 struct NonZero {
   static constexpr Signature signature{.name = "NonZero", .versions = since(9), .data_dependent = true};
 
@@ -61,10 +62,7 @@ struct NonZero {
   template <class = void>
   Evaluated evaluate(const Evaluation& in) const {
     if (in[0].rank() == 0) return decline("runtimes disagree on the coordinates of a scalar");
-    if (info(in[0].dtype()).kind == DTypeKind::complex)
-      return kernels::nonzero_coordinates(kernels::nonzero_complex(in[0]));
-    if (!kernels::is_castable(in[0].dtype())) return decline("it cannot test ", in[0].dtype());
-    return kernels::nonzero_coordinates(in[0]);
+    return kernels::nonzero_coordinates(kernels::is_castable(in[0].dtype()) ? in[0] : kernels::nonzero_flags(in[0]));
   }
 };
 
@@ -114,7 +112,11 @@ struct Unique {
     if (!is_flag(sorted)) return decline("sorted is neither 0 nor 1");
     if (axis && in[0].count() == 0) return decline("empty slices cannot be told apart");
     const auto [source, along] = detail::selection_source(in[0], axis);
-    const Result<kernels::SliceGroups> found = kernels::group_slices(source, along, sorted == 1);
+    // Complex numbers have no order, but are equal if their parts are.
+    const Ints& shape = source.shape();
+    const bool by_parts = is_complex(source.dtype()) && sorted == 0;
+    const Tensor compared = by_parts ? kernels::complex_parts(source, {extent(shape, 0, along), shape[along], 2 * extent(shape, along + 1, shape.size())}) : source;
+    const Result<kernels::SliceGroups> found = kernels::group_slices(compared, by_parts ? 1 : along, sorted == 1);
     if (!found) return found.failure();
     return Tensors{kernels::take_along(source, found->firsts, along), Tensor::vector<std::int64_t>(found->firsts),
                    Tensor::vector<std::int64_t>(found->groups), Tensor::vector<std::int64_t>(found->counts)};

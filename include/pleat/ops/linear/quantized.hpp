@@ -9,18 +9,21 @@
 namespace pleat::onnx {
 namespace detail {
 
-// Operand `i` holds 8-bit integers, and its zero point, operand `zero`, the same ones.
-inline void require_bytes(Inference& in, std::size_t i, std::size_t zero) {
-  const DType dtype = operand_dtype(
-      in, [](DType type) { return type == DType::i8 || type == DType::u8; }, i, i + 1);
+constexpr bool is_byte_integer(DType dtype) { return dtype == DType::i8 || dtype == DType::u8; }
+
+constexpr bool is_signed_float8(DType dtype) { return is_floating(dtype) && info(dtype).bits == 8 && dtype != DType::f8e8m0; }
+
+// Operand `i` holds an `accepted` type, and its zero point, operand `zero`, the same one.
+inline void require_bytes(Inference& in, std::size_t i, std::size_t zero, bool (*accepted)(DType) = is_byte_integer) {
+  const DType dtype = operand_dtype(in, accepted, i, i + 1);
   if (dtype != DType::unknown) require_element_type(in, zero, dtype);
 }
 
 // Operands 0 and 3 are each followed by a scale and a zero point, and then come those of the result.
-inline void require_quantized_operands(Inference& in) {
-  require_bytes(in, 0, 2);
-  require_bytes(in, 3, 5);
-  require_bytes(in, 7, 7);
+inline void require_quantized_operands(Inference& in, bool (*accepted)(DType) = is_byte_integer) {
+  require_bytes(in, 0, 2, accepted);
+  require_bytes(in, 3, 5, accepted);
+  require_bytes(in, 7, 7, accepted);
   for (const std::size_t scale : {1U, 4U, 6U}) float_dtype(in, scale, scale + 1);
 }
 
@@ -58,24 +61,25 @@ struct Slices {
     return g.decline("a scale or a zero point has a wrong shape");
   }
 
-  // Operand `i` less its zero point, operand `i + 2`.
-  Tensor centred(auto& g, const Evaluation& in, std::size_t i) const {
-    return in.has(i + 2) ? g(Sub{}, g[i], spread(g, g[i + 2])) : g[i];
+  // Operand `i` less its zero point, operand `i + 2`, as `dtype`.
+  Tensor centred(auto& g, const Evaluation& in, std::size_t i, DType dtype = DType::i64) const {
+    const Tensor codes = kernels::cast(in[i], dtype);
+    return in.has(i + 2) ? g(Sub{}, codes, spread(g, kernels::cast(in[i + 2], dtype))) : codes;
   }
 };
 
-// Integer `sums` of products of operands with the scales `left` and `right`, quantized by operands 6 and 7.
+// `sums` of products of operands with the scales `left` and `right`, quantized by operands 6 and 7.
 Tensor requantized(auto& g, const Evaluation& in, const Tensor& sums, const Tensor& left, const Tensor& right) {
   if (in[6].count() != 1 || in[7].count() != 1) return g.decline("the result has several scales or zero points");
   if (g.has_failed()) return {};
   const auto quantized_in = [&](DType dtype) {
     const auto real = [&](const Tensor& x) { return kernels::cast(x, dtype); };
     const Tensor factor = g(Div{}, g(Mul{}, real(left), real(right)), real(in[6].reshaped({})));
-    const Tensor quotient = g(Mul{}, real(kernels::cast(sums, DType::i32)), factor);
+    const Tensor quotient = g(Mul{}, real(is_floating(sums.dtype()) ? sums : kernels::cast(sums, DType::i32)), factor);
     g.decline_if_any(
         quotient, [](double value) { return !(std::abs(value) < 0x1p30); }, "a scaled sum is too large");
     if (g.has_failed()) return Tensor();
-    return kernels::quantize(kernels::cast(g(Round{}, quotient), DType::f32), in[7].reshaped({}), true);
+    return kernels::quantize(kernels::cast(is_floating(in[7].dtype()) ? quotient : g(Round{}, quotient), DType::f32), in[7].reshaped({}), true);
   };
   Tensor result = quantized_in(DType::f32);
   if (!in.is_wary()) return result;
@@ -126,7 +130,7 @@ struct QLinearMatMul : Composite<QLinearMatMul> {
       .name = "QLinearMatMul", .versions = since(10), .inputs = {8}, .keep_unfolded = true};
 
   Type infer(Inference& in) const {
-    detail::require_quantized_operands(in);
+    detail::require_quantized_operands(in, [](DType dtype) { return detail::is_byte_integer(dtype) || detail::is_signed_float8(dtype); });
     return matrix_product_type(in, in[0], in[3], in[7].dtype());
   }
 
@@ -135,8 +139,9 @@ struct QLinearMatMul : Composite<QLinearMatMul> {
   Tensors lower(auto& g, const Evaluation& in) const {
     const auto rows = detail::Slices::of_factor(in[0], true);
     const auto columns = detail::Slices::of_factor(in[3], false);
-    Tensor a = rows.centred(g, in, 0);
-    Tensor b = columns.centred(g, in, 3);
+    const DType dtype = is_floating(in[0].dtype()) || is_floating(in[3].dtype()) ? DType::f64 : DType::i64;
+    Tensor a = rows.centred(g, in, 0, dtype);
+    Tensor b = columns.centred(g, in, 3, dtype);
     // The product keeps both axes of its matrices, so that the scales line up.
     if (in[0].rank() == 1) a = g.reshape(a, {1, in[0].count()});
     if (in[3].rank() == 1) b = g.reshape(b, {in[3].count(), 1});

@@ -76,11 +76,27 @@ struct LayerNormalization : TrailingNormalization, Composite<LayerNormalization>
   }
 
   Tensors lower(auto& g, const Evaluation& in) const {
-    require_stash_type(g, stash_type);
-    const Moments moments(g, g[0], axes(in[0].rank()), epsilon);
-    const Tensor factor = inverse_root(g, moments.variance, epsilon);
-    const Tensor scaled = g(Mul{}, g(Mul{}, moments.centred, factor), g[1]);
-    return {in.has(2) ? g(Add{}, scaled, g[2]) : scaled, moments.mean, factor};
+    const Ints along = axes(in[0].rank());
+    const auto shifted = [&](const Tensor& normalized) {
+      const Tensor scaled = g(Mul{}, normalized, g[1]);
+      return in.has(2) ? g(Add{}, scaled, g[2]) : scaled;
+    };
+    // onnxruntime ignores this precision, but cannot run a call that gives its statistics in it.
+    const bool is_coarse = dtype_from_number(stash_type) == DType::bf16;
+    if (!is_coarse || in.result_count() == 1) require_stash_type(g, stash_type);
+    if (!is_coarse) {
+      const Moments moments(g, g[0], along, epsilon);
+      const Tensor factor = inverse_root(g, moments.variance, epsilon);
+      return {shifted(g(Mul{}, moments.centred, factor)), moments.mean, factor};
+    }
+    // The specification's equations, each rounded.
+    const auto stashed = [&](const Tensor& value) { return value ? g.widened(kernels::cast(value, DType::bf16)) : value; };
+    const auto mean_of = [&](const Tensor& values) { return stashed(g.reduce(kernels::Reduction::mean, stashed(values), along)); };
+    const Tensor mean = mean_of(g[0]);
+    const Tensor centred = stashed(g(Sub{}, stashed(g[0]), mean));
+    const Tensor variance = stashed(g(Add{}, mean_of(g(Mul{}, centred, centred)), stashed(g.constant(epsilon))));
+    const Tensor factor = stashed(g(Div{}, g.constant(1), stashed(g(Sqrt{}, variance))));
+    return {shifted(stashed(g(Mul{}, centred, factor))), mean, factor};
   }
 };
 

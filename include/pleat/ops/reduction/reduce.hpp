@@ -48,16 +48,18 @@ struct Reduce {
 
   template <class = void>
   Evaluated evaluate(const Evaluation& in) const {
-    const Ints listed = in.has(1) ? *in.ints(1) : axes.value_or(Ints{});
-    const Result<Tensor> result = kernels::reduce(Kind, in[0], *reduced_axes(listed, in[0].rank()), in.is_wary());
+    const std::optional<Ints> given = in.ints(1);
+    const std::optional<Ints>& listed = given ? given : axes;
+    const std::optional<Ints> reduced = reduced_axes(listed ? Span<std::int64_t>(*listed) : Span<std::int64_t>(), in[0].rank());
+    const Result<Tensor> result = kernels::reduce(Kind, in[0], *reduced, in.is_wary());
     if (!result) return result.failure();
-    return result->reshaped(in.shape());
+    return keepdims == 1 ? *result : result->reshaped(in.shape());
   }
 
  private:
   static constexpr bool is_extreme = Kind == kernels::Reduction::max || Kind == kernels::Reduction::min;
 
-  std::optional<Ints> reduced_axes(const Ints& listed, std::size_t rank) const {
+  std::optional<Ints> reduced_axes(Span<std::int64_t> listed, std::size_t rank) const {
     return listed.empty() && noop_with_empty_axes == 0 ? axes_between(0, rank) : wrap_axes(listed, rank);
   }
 

@@ -102,6 +102,13 @@ struct Gather {
 
   Evaluated evaluate(const Evaluation& in) const {
     const std::size_t picked = *wrap_index(axis, in[0].rank());
+    const Tensor& indices = in[1];
+    if (indices.dtype() == DType::i64 && indices.is_dense()) {
+      const Span<std::int64_t> given = indices.values<std::int64_t>();
+      bool are_positions = true;
+      for (const std::int64_t index : given) are_positions &= to_index(index) < to_index(in[0].shape()[picked]);
+      if (are_positions) return kernels::gather(in[0], picked, given, in.shape());
+    }
     Ints positions = *in.ints(1);
     for (std::int64_t& index : positions) {
       const auto position = wrap_index(index, to_index(in[0].shape()[picked]));

@@ -17,8 +17,6 @@ struct Weights {
   }
 
  protected:
-  static constexpr std::string_view no_integers = "the rounding of weights to integers is not specified";
-
   Type weights_type(Inference& in, Span<Dim> dims) const {
     const DType dtype = dtype_from_number(output_datatype);
     return is_number(dtype) ? in.types().tensor(dtype, dims) : in.invalid("output_datatype is not a type of numbers");
@@ -39,12 +37,15 @@ struct CosineWindow : Weights {
 
   template <class Delay = void>
   Evaluated evaluate(const Evaluation& in) const {
-    if (!is_floating(in.dtype())) return decline(no_integers);
     NewTensor window(DType::f64, in.shape());
     const auto period = static_cast<double>(window.count() - 1 + periodic);
     for (std::int64_t k = 0; k < window.count(); ++k) {
       const double angle = 2 * std::numbers::pi * static_cast<double>(k) / period;
-      window.data<double>()[k] = Op::terms[0] + Op::terms[1] * std::cos(angle) + Op::terms[2] * std::cos(2 * angle);
+      const double weight = Op::terms[0] + Op::terms[1] * std::cos(angle) + Op::terms[2] * std::cos(2 * angle);
+      if (in.is_wary() && !is_floating(in.dtype()) && !(weight < 1 - 1e-5)) {
+        return decline("rounding errors decide whether the peak is truncated to 0");
+      }
+      window.data<double>()[k] = weight;
     }
     return kernels::cast<Delay>(window, in.dtype());
   }
@@ -83,7 +84,7 @@ struct MelWeightMatrix : Weights {
 
   template <class Delay = void>
   Evaluated evaluate(const Evaluation& in) const {
-    if (!is_floating(in.dtype())) return decline(no_integers);
+    if (!is_floating(in.dtype())) return decline("the rounding of weights to integers is not specified");
     const Result<Ints> corners = corner_bins<Delay>(in);
     if (!corners) return corners.failure();
     const std::int64_t filters = in.shape()[1];
