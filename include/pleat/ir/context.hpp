@@ -144,7 +144,7 @@ class Context {
   Evaluated evaluate(const Operator& op, const Attributes& attributes, Span<Tensor> operands,
                      std::size_t result_count = 1, Doubts doubts = Doubts::decline) {
     if (op.definition == nullptr) return decline("the operator is unknown in version ", op.version);
-    const detail::SpareBlocks::Scope scope(spares_.get());
+    const detail::SpareScope scope(spares_);
     return run_evaluate(*op.definition, op.version, attributes, operands, result_count, types_, &memo_, doubts);
   }
 
@@ -180,7 +180,7 @@ class Context {
   TypeTable types_;
   InferenceMemo memo_;
   loops::Preparations preparations_;
-  std::shared_ptr<detail::SpareBlocks> spares_ = std::make_shared<detail::SpareBlocks>();
+  detail::Spares spares_;
   std::deque<std::string> names_;
   HashSet<std::string_view> name_index_;
   HashMap<std::pair<std::string_view, std::string_view>, SmallVector<const OperatorDefinition*, 1>> definitions_;

@@ -32,21 +32,6 @@ class SpareBlocks : public std::enable_shared_from_this<SpareBlocks> {
   // From this size on, glibc may map a block on its own, or shrink the heap when it is freed.
   static constexpr std::size_t least_size = std::size_t{1} << 17;
 
-  // While it lives, the large tensors that this thread makes come from `spares`. Kernels are not handed a context.
-  class Scope {
-   public:
-    explicit Scope(SpareBlocks* spares) : outer_(std::exchange(in_scope, spares)) {}
-    Scope(const Scope&) = delete;
-    Scope& operator=(const Scope&) = delete;
-    ~Scope() { in_scope = outer_; }
-
-   private:
-    SpareBlocks* outer_;
-  };
-
-  // The one whose scope this thread is in, or null.
-  static SpareBlocks* current() { return in_scope; }
-
   // At least `size` bytes. A spare block that does not fit is freed first, so that it adds nothing to the peak.
   [[gnu::noinline]] std::shared_ptr<std::byte> lend(std::size_t size) {
     std::unique_ptr<Block> block(slot_for(size).exchange(nullptr));
@@ -81,7 +66,6 @@ class SpareBlocks : public std::enable_shared_from_this<SpareBlocks> {
   // With two slots, the small steps of a composite operator do not push out the block for its result.
   std::atomic<Block*>& slot_for(std::size_t size) { return slots_[size < std::size_t{1} << 25 ? 0 : 1].block; }
 
-  static inline thread_local constinit SpareBlocks* in_scope = nullptr;
   std::array<Slot, 2> slots_;
 };
 

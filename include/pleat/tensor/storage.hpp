@@ -99,7 +99,39 @@ inline std::int64_t add_references(TensorRecord& record, std::int64_t change) no
   ::operator delete(record);
 }
 
+// The small tensors that were made last, by a hash of their types. One that nothing else holds can be filled anew.
+using SpareRecords = std::array<RecordHandle, 16>;
+
+// The memory that a context reuses for results.
+struct Spares {
+  std::shared_ptr<SpareBlocks> blocks = std::make_shared<SpareBlocks>();
+  SpareRecords records;
+};
+
+// While it lives, the tensors that this thread makes come from spare memory. Kernels are not handed a context.
+class SpareScope {
+ public:
+  // Only the thread that uses a context may use its `records`.
+  SpareScope(SpareBlocks* blocks, SpareRecords* records)
+      : blocks_(blocks), records_(records), outer_(std::exchange(innermost, this)) {}
+  explicit SpareScope(Spares& spares) : SpareScope(spares.blocks.get(), &spares.records) {}
+  SpareScope(const SpareScope&) = delete;
+  SpareScope& operator=(const SpareScope&) = delete;
+  ~SpareScope() { innermost = outer_; }
+
+  // Those of the scope that this thread is in, or null.
+  static SpareBlocks* blocks() { return innermost != nullptr ? innermost->blocks_ : nullptr; }
+  static SpareRecords* records() { return innermost != nullptr ? innermost->records_ : nullptr; }
+
+ private:
+  static inline thread_local constinit const SpareScope* innermost = nullptr;
+  SpareBlocks* blocks_;
+  SpareRecords* records_;
+  const SpareScope* outer_;
+};
+
 inline constexpr std::size_t cache_line = 64;
+inline constexpr std::size_t many_bytes = 16 * cache_line;
 
 // Moves the elements of a new record to the start of a cache line. Vectors that straddle lines slow down long loops.
 // If there are `spares`, the elements lie in one of their blocks, and else behind the record.
@@ -124,8 +156,8 @@ inline constexpr std::size_t cache_line = 64;
   const std::int64_t count = element_count(shape).value_or(-1);
   if (count < 0) refuse_shape(shape);
   const std::size_t size = has_elements ? to_index(count) * element_size(dtype) : 0;
-  const bool has_many = size >= 16 * cache_line;
-  SpareBlocks* const spares = size >= SpareBlocks::least_size ? SpareBlocks::current() : nullptr;
+  const bool has_many = size >= many_bytes;
+  SpareBlocks* const spares = size >= SpareBlocks::least_size ? SpareScope::blocks() : nullptr;
   const std::size_t room = spares != nullptr ? 0 : size + (has_many ? cache_line : 0);
   auto* const record = new (::operator new(sizeof(TensorRecord) + room)) TensorRecord;
   record->first = record->storage.bytes = reinterpret_cast<std::byte*>(record + 1);
@@ -142,6 +174,26 @@ inline constexpr std::size_t cache_line = 64;
   }
   if (has_many) place_many_elements(*record, size, spares);
   return handle;
+}
+
+// A record with uninitialized elements: a spare one of this very type, or else a new one.
+inline RecordHandle record_to_fill(DType dtype, Span<std::int64_t> shape) {
+  SpareRecords* const spares = SpareScope::records();
+  if (spares == nullptr) return make_record(dtype, shape, true);
+  auto hash = static_cast<std::size_t>(dtype);
+  for (const std::int64_t length : shape) hash = hash * 5 + to_index(length);
+  RecordHandle& slot = (*spares)[hash % spares->size()];
+  if (TensorRecord* const last = slot.get(); last != nullptr && last->dtype == dtype && last->shape.size() == shape.size()) {
+    bool fits = last->references.load(std::memory_order_acquire) == 1;
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) fits = fits && last->shape[axis] == shape[axis];
+    if (fits) {
+      last->references.store(2, std::memory_order_relaxed);
+      return RecordHandle(last);
+    }
+  }
+  RecordHandle made = make_record(dtype, shape, true);
+  if (to_index(made->count) * element_size(dtype) < many_bytes) slot = made;
+  return made;
 }
 
 }  // namespace detail

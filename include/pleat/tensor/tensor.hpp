@@ -192,7 +192,7 @@ class NewTensor : public Tensor {
 
  private:
   static Tensor allocate(DType dtype, Span<std::int64_t> shape) {
-    return dtype == DType::string ? strings(shape) : Tensor(detail::make_record(dtype, shape, true));
+    return dtype == DType::string ? strings(shape) : Tensor(detail::record_to_fill(dtype, shape));
   }
 
   [[gnu::noinline]] static Tensor strings(Span<std::int64_t> shape) {
@@ -221,9 +221,8 @@ Tensor Tensor::of(Span<std::int64_t> shape, Span<T> values) {
     made->strides[axis] = strides[axis];
     made->contiguous = false;
   }
-  detail::SpareBlocks* const spares = detail::SpareBlocks::current();
-  if (spares != nullptr && to_index(made->count) * element_size(dtype()) >= detail::SpareBlocks::least_size) {
-    made->spares = spares->weak_from_this();
+  if (to_index(made->count) * element_size(dtype()) >= detail::SpareBlocks::least_size) {
+    if (detail::SpareBlocks* const spares = detail::SpareScope::blocks()) made->spares = spares->weak_from_this();
   }
   Tensor result(std::move(made));
   result.note_layout();
@@ -253,7 +252,7 @@ inline Tensor Tensor::unpacked() const {
 [[gnu::noinline]] inline Tensor Tensor::dense() const {
   if (is_dense()) return *this;
   const auto spares = view_->spares.lock();
-  const detail::SpareBlocks::Scope scope(spares ? spares.get() : detail::SpareBlocks::current());
+  const detail::SpareScope scope(spares ? spares.get() : detail::SpareScope::blocks(), detail::SpareScope::records());
   if (is_resident()) return NewTensor::copy_of(*this);
   const Tensor source = resident();
   return source.is_dense() ? source : Tensor(NewTensor::copy_of(source));
