@@ -78,7 +78,7 @@ def test_long_sums_stay_accurate():
         ("ReduceMax", [np.int32([])], {}),
         ("ReduceMean", [np.float32([])], {}),
         ("ReduceMean", [np.int32([2**31 - 1, 5])], {}),
-        ("ReduceL2", [np.int32([1, 2])], {}),
+        ("ReduceLogSum", [np.int32([1, 2])], {}),
         ("ReduceLogSumExp", [np.float32([INF, 1])], {}),
         ("ReduceSum", [floats(2), [1]], {}),
         ("ReduceSum", [floats(2), [0, 0]], {}),

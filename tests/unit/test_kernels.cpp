@@ -1,6 +1,7 @@
 // The fast paths of the kernels, against naive loops.
 #include <cfenv>
 #include <random>
+#include <thread>
 
 #include "fixture.hpp"
 
@@ -28,7 +29,7 @@ bool is_within_one_step(float got, float want) {
 
 TEST_CASE("a transposition moves every element, whatever the width and the sizes") {
   for (const DType dtype : {DType::u8, DType::f16, DType::f32, DType::f64, DType::c128}) {
-    for (const auto& [rows, columns] : {std::pair{3, 70}, {16, 16}, {17, 131}, {130, 9}}) {
+    for (const auto& [rows, columns] : {std::pair{3, 5}, {3, 70}, {16, 16}, {17, 131}, {130, 9}}) {
       const pl::Tensor source = random_bits(dtype, {rows, 2, columns});
       const pl::Tensor result = source.transposed({2, 1, 0}).dense();
       const std::int64_t width = pl::packed_size(dtype, 1);
@@ -57,7 +58,59 @@ TEST_CASE("operands broadcast across the chunks of an elementwise loop") {
   }
 }
 
-TEST_CASE("logarithms and powers of floats are right to the last place but one") {
+TEST_CASE("a short row or a single element is repeated over a whole result") {
+  for (const pl::Ints& shape : {pl::Ints{4, 4, 4}, {7, 50, 3}, {2, 3, 700}}) {
+    for (int repeated = 0; repeated < 8; ++repeated) {
+      pl::Ints sizes = shape;
+      for (std::size_t axis = 0; axis < 3; ++axis) sizes[axis] = (repeated >> axis & 1) != 0 ? 1 : shape[axis];
+      const pl::Tensor a = random_bits(DType::i32, shape);
+      const pl::Tensor b = random_bits(DType::i32, sizes);
+      const pl::Tensor sum = evaluated("Add", {b, a});
+      int wrong = 0;
+      for (std::int64_t i = 0; i < sum.count(); ++i) {
+        const std::int64_t row = i / shape[2] / shape[1] % sizes[0] * sizes[1] + i / shape[2] % sizes[1];
+        const unsigned term = b.values<unsigned>()[pl::to_index(row * sizes[2] + i % sizes[2])];
+        wrong += sum.values<unsigned>()[pl::to_index(i)] != a.values<unsigned>()[pl::to_index(i)] + term;
+      }
+      CHECK(wrong == 0);
+    }
+  }
+}
+
+TEST_CASE("a division sees a zero at any place, and none past the end") {
+  pl::Context context{all_operators()};
+  const pl::Operator& divide = context.find("", "Div", 21);
+  for (const std::size_t place : {0U, 15U, 511U, 512U, 1029U}) {
+    std::vector<int> divisors(1030, 1);
+    CHECK(context.evaluate(divide, {}, {pl::Tensor::scalar(1), pl::Tensor::vector<int>(divisors)}));
+    divisors[place] = 0;
+    CHECK_FALSE(context.evaluate(divide, {}, {pl::Tensor::scalar(1), pl::Tensor::vector<int>(divisors)}));
+  }
+}
+
+TEST_CASE("a small matrix product is right whichever tiles cover it") {
+  std::mt19937 random(3);  // NOLINT(cert-msc51-cpp)
+  const auto matrix = [&](std::int64_t rows, std::int64_t columns) {
+    pl::NewTensor tensor(DType::f32, {rows, columns});
+    std::generate_n(tensor.data<float>(), tensor.count(), [&] { return static_cast<float>(random() % 19) - 9; });
+    return tensor;
+  };
+  for (const std::int64_t rows : {3, 4, 9}) {
+    for (const std::int64_t columns : {3, 4, 7, 8, 15, 16, 31, 32, 45, 64, 128}) {
+      pl::NewTensor a = matrix(rows, 11);
+      pl::NewTensor b = matrix(11, columns);
+      pl::NewTensor want = pl::NewTensor::zeros(DType::f32, {rows, columns});
+      for (std::int64_t i = 0; i < want.count(); ++i) {
+        for (std::int64_t k = 0; k < 11; ++k) {
+          want.data<float>()[i] += a.data<float>()[i / columns * 11 + k] * b.data<float>()[k * columns + i % columns];
+        }
+      }
+      CHECK(identical(evaluated("MatMul", {a, b}), want));
+    }
+  }
+}
+
+TEST_CASE("exponentials, logarithms and powers of floats are right to the last place but one") {
   constexpr float infinity = std::numeric_limits<float>::infinity();
   const std::vector<float> edges{0,    -0.0F, 1,      -1,    2,        3,         -3,
                                  0.5F, 10,    1e-40F, 3e38F, infinity, -infinity, std::nanf("")};
@@ -75,12 +128,16 @@ TEST_CASE("logarithms and powers of floats are right to the last place but one")
   }
   const pl::Tensor logarithms = evaluated("Log", {pl::Tensor::vector<float>(x)});
   const pl::Tensor powers = evaluated("Pow", {pl::Tensor::vector<float>(x), pl::Tensor::vector<float>(y)});
+  const pl::Tensor exponentials = evaluated("Exp", {pl::Tensor::vector<float>(y)});
+  int wrong_exponentials = 0;
   int wrong_logarithms = 0;
   int wrong_powers = 0;
   for (std::size_t i = 0; i < x.size(); ++i) {
+    wrong_exponentials += !is_within_one_step(exponentials.values<float>()[i], std::exp(y[i]));
     wrong_logarithms += !is_within_one_step(logarithms.values<float>()[i], std::log(x[i]));
     wrong_powers += !is_within_one_step(powers.values<float>()[i], std::pow(x[i], y[i]));
   }
+  CHECK(wrong_exponentials == 0);
   CHECK(wrong_logarithms == 0);
   CHECK(wrong_powers == 0);
   const auto exact =
@@ -148,8 +205,38 @@ TEST_CASE("a kernel ignores the host's rounding mode, and leaves its flags alone
   }
 }
 
+TEST_CASE("a small result is filled anew only once nothing holds it, on any thread") {
+  pl::Tensor view;
+  {
+    pl::Context context{all_operators()};
+    const auto negated = [&](int first) {
+      return context.evaluate(context.find("", "Neg", 21), {}, {pl::Tensor::vector<int>({first, 1})})->front();
+    };
+    pl::Tensor result = negated(2);
+    const std::byte* const first = result.address();
+    std::thread([&] { result = {}; }).join();
+    view = negated(3).sliced(0, 0, 1);
+    CHECK((view.address() == first));
+    CHECK(identical(negated(4), pl::Tensor::vector<int>({-4, -1})));
+  }
+  CHECK(identical(view, pl::Tensor::vector<int>({-3})));
+}
+
+TEST_CASE("the dense copy of a kernel's view takes the memory of a dead result, while the context lives") {
+  const pl::Tensor x = random_bits(DType::i32, {256, 256});
+  pl::Tensor view;
+  {
+    pl::Context context{all_operators()};
+    const std::byte* const dead = context.evaluate(context.find("", "Neg", 21), {}, {x})->front().address();
+    const pl::Tensor between = pl::NewTensor(DType::i32, x.shape());
+    view = context.evaluate(context.find("", "Transpose", 21), {}, {x})->front();
+    CHECK((view.dense().address() == dead));
+  }
+  CHECK(identical(view.dense().transposed({1, 0}), x));
+}
+
 TEST_CASE("a large result takes the memory of a dead one but not of a live one, and outlives its context") {
-  const pl::Tensor x = random_bits(DType::i32, {1 << 23});
+  const pl::Tensor x = random_bits(DType::i32, {(1 << 23) + 21});
   pl::Tensor kept;
   {
     pl::Context context{all_operators()};

@@ -17,7 +17,8 @@ Tensor bit_cast(const Tensor& tensor, DType dtype) {
   const Ints& shape = tensor.shape();
   if (!is_sub_byte(dtype)) return relabeled(tensor, dtype, shape);
   // The spare bits of each byte must repeat the sign of a signed integer, and else be zero.
-  return relabeled(cast<Delay>(relabeled(tensor, DType::u8, shape), is_integer(dtype) ? dtype : DType::u4), dtype, shape);
+  return relabeled(cast<Delay>(relabeled(tensor, DType::u8, shape), is_integer(dtype) ? dtype : DType::u4), dtype,
+                   shape);
 }
 
 }  // namespace pleat::kernels

@@ -153,7 +153,8 @@ template <class Delay = void>
   if (!detail::are_dense(operands)) return detail::map_strided<Delay>(loop, operands, dtype, options);
   const Ints& shape = operands[0].shape();
   bool is_largest = true;
-  for (const Tensor& operand : operands.subspan(1)) is_largest = is_largest && (operand.rank() == 0 || operand.shape() == shape);
+  for (const Tensor& operand : operands.subspan(1))
+    is_largest = is_largest && (operand.rank() == 0 || operand.shape() == shape);
   NewTensor result = is_largest ? NewTensor(dtype, shape) : NewTensor(dtype, detail::common_shape(operands));
   if (result.count() > 0 && !detail::map_directly(loop, operands, result)) {
     detail::map_chunks<Delay>(loop, operands, result, options);
@@ -162,7 +163,8 @@ template <class Delay = void>
 }
 
 template <class Delay>
-[[gnu::noinline]] Tensor detail::map_strided(const ElementLoop& loop, Span<Tensor> operands, DType dtype, CastOptions options) {
+[[gnu::noinline]] Tensor detail::map_strided(const ElementLoop& loop, Span<Tensor> operands, DType dtype,
+                                             CastOptions options) {
   const Ints shape = common_shape(operands);
   if (element_count(shape) == 0) return NewTensor(dtype, shape);
   const Tensor result = map_elements<Delay>(loop, distinct_elements(operands), dtype, options);

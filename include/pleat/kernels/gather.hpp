@@ -34,9 +34,9 @@ Tensor gather(const Tensor& data, std::size_t axis, Span<std::int64_t> positions
         for (const std::int64_t position : picked) *next++ = block[position];
       } else {
         for (const std::int64_t position : picked) {
- pleat::detail::copy_run(next, block + position * width, {width, {1, 1}});
- next += width;
-}
+          pleat::detail::copy_run(next, block + position * width, {width, {1, 1}});
+          next += width;
+        }
       }
     }
   });

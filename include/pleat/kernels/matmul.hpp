@@ -31,7 +31,8 @@ namespace detail {
 // Sets `product` in tiles of four rows and `sizeof...(I) / 4` vectors `V`, whose sums stay in registers. At least one
 // fits. The last tile of a row or column overlaps the one before.
 template <class V, class T, std::size_t... I>
-void set_tiles(MatrixView<T> product, MatrixView<const T> a, MatrixView<const T> b, std::index_sequence<I...> /*sums*/) {
+void set_tiles(MatrixView<T> product, MatrixView<const T> a, MatrixView<const T> b,
+               std::index_sequence<I...> /*sums*/) {
   constexpr std::int64_t lanes = sizeof(V) / sizeof(T);
   constexpr std::int64_t width = lanes * to_signed(sizeof...(I) / 4);
   for (std::int64_t i = 0; i < product.rows; i += 4) {
@@ -42,7 +43,8 @@ void set_tiles(MatrixView<T> product, MatrixView<const T> a, MatrixView<const T>
       for (std::int64_t k = 0; k < a.columns; ++k) {
         const T* const factors = a.data + row * a.pitch + k;
         const T* const terms = b.data + k * b.pitch + column;
-        ((sums[I] = plus_multiple(sums[I], factors[to_signed(I % 4) * a.pitch], simd::load<V>(terms + I / 4 * lanes))), ...);
+        ((sums[I] = plus_multiple(sums[I], factors[to_signed(I % 4) * a.pitch], simd::load<V>(terms + I / 4 * lanes))),
+         ...);
       }
       T* const corner = product.data + row * product.pitch + column;
       (simd::store(corner + to_signed(I % 4) * product.pitch + I / 4 * lanes, sums[I]), ...);
@@ -74,7 +76,8 @@ bool set_small_product(const MatrixView<T>& product, const MatrixView<const T>& 
 
 /// Sets `product` to that of `a` and `b`, which are not empty and which it does not overlap.
 template <class T>
-[[gnu::noinline]] void set_product(const MatrixView<T>& product, const MatrixView<const T>& a, const MatrixView<const T>& b) {
+[[gnu::noinline]] void set_product(const MatrixView<T>& product, const MatrixView<const T>& a,
+                                   const MatrixView<const T>& b) {
   if constexpr (std::is_same_v<T, float>) {
     if (detail::set_small_product(product, a, b)) return;
   }
@@ -89,7 +92,8 @@ template <class T>
     // Below this, setting up Eigen's product takes longer than the loop.
     constexpr std::int64_t small = 512;
     if (a.rows * a.columns * b.columns > small) {
-      Eigen::Map<Matrix, Eigen::Unaligned, Pitch>(product.data, product.rows, product.columns, Pitch(product.pitch)).noalias() +=
+      Eigen::Map<Matrix, Eigen::Unaligned, Pitch>(product.data, product.rows, product.columns, Pitch(product.pitch))
+          .noalias() +=
           Operand(a.data, a.rows, a.columns, Pitch(a.pitch)) * Operand(b.data, b.rows, b.columns, Pitch(b.pitch));
       return;
     }

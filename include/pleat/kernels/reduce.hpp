@@ -232,7 +232,8 @@ Result<Tensor> reduce_integers(Reduction reduction, RowBlocks<T> blocks, DType d
         return magnitude(value, 0) < bound ? std::min<T>(value * value, bound) : bound;
       };
       const NewTensor totals = blocks.mapped(square).combined(Reduction::sum);
-      if (std::ranges::max(totals.template values<T>()) >= bound) return decline("the root of so large a sum depends on rounding");
+      if (std::ranges::max(totals.template values<T>()) >= bound)
+        return decline("the root of so large a sum depends on rounding");
       return finished<T>(totals, root);
     }
     default: return decline("runtimes disagree on the logarithm of integers");

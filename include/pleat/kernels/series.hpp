@@ -44,8 +44,11 @@ struct SplitFloat {
 
   /// Splits `x`.
   [[gnu::always_inline]] explicit SplitFloat(float x)
-      : exponent(static_cast<std::int32_t>(std::bit_cast<std::uint32_t>(x) - std::bit_cast<std::uint32_t>(0.70710678F)) >> 23),
-        fraction(std::bit_cast<float>(std::bit_cast<std::uint32_t>(x) - (static_cast<std::uint32_t>(exponent) << 23)) - 1) {}
+      : exponent(
+            static_cast<std::int32_t>(std::bit_cast<std::uint32_t>(x) - std::bit_cast<std::uint32_t>(0.70710678F)) >>
+            23),
+        fraction(std::bit_cast<float>(std::bit_cast<std::uint32_t>(x) - (static_cast<std::uint32_t>(exponent) << 23)) -
+                 1) {}
 };
 
 /// The natural logarithm of a positive normal float, to the last place but one.
@@ -65,7 +68,8 @@ struct SplitFloat {
   const double f = split.fraction;
   const double s = f / (2 + f);
   // The series of `series_log`, fitted for the least relative error.
-  const double factor = polynomial(s * s, 2.88539008177785, 0.9617966941136439, 0.5770779422636388, 0.412209263755917, 0.3199051900527846, 0.28290790758101303);
+  const double factor = polynomial(s * s, 2.88539008177785, 0.9617966941136439, 0.5770779422636388, 0.412209263755917,
+                                   0.3199051900527846, 0.28290790758101303);
   return plus_product<double>(split.exponent, s, factor);
 }
 
@@ -89,11 +93,14 @@ struct SplitFloat {
   const double anchored = plus_product(anchor, a, b);
   const double r = plus_product(anchor - anchored, a, b);
   // These are fitted for the least relative error. The even and odd terms need not wait for each other.
-  const double even = polynomial(r * r, 1.0, 0.24022650698110687, 0.009618128616091196, 0.0001540382548772491, 1.3178927729787596e-06);
-  const double odd = polynomial(r * r, 0.6931471805482121, 0.05550410935266322, 0.0013333454860408986, 1.530915621583623e-05);
+  const double even =
+      polynomial(r * r, 1.0, 0.24022650698110687, 0.009618128616091196, 0.0001540382548772491, 1.3178927729787596e-06);
+  const double odd =
+      polynomial(r * r, 0.6931471805482121, 0.05550410935266322, 0.0013333454860408986, 1.530915621583623e-05);
   const double power = plus_product(even, r, odd);
   const std::uint64_t bits = std::bit_cast<std::uint64_t>(power) + (std::bit_cast<std::uint64_t>(anchored) << 52);
-  return static_cast<float>(std::bit_cast<double>(bits & -static_cast<std::uint64_t>(std::abs(anchor - anchored) <= 125)));
+  return static_cast<float>(
+      std::bit_cast<double>(bits & -static_cast<std::uint64_t>(std::abs(anchor - anchored) <= 125)));
 }
 
 }  // namespace pleat::kernels

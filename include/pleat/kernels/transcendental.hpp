@@ -27,8 +27,8 @@ void redo_doubtful(std::int64_t count, Test is_doubtful, Redo redo) {
 }
 
 /// The base of a `Function` that has a quick way for floats: an `estimate(x)` without branches, or Eigen's
-/// `vectorized(block)`. Its answer is kept only for the `trusted(x)` values on which it was found accurate. The function's call
-/// operator redoes the others.
+/// `vectorized(block)`. Its answer is kept only for the `trusted(x)` values on which it was found accurate. The
+/// function's call operator redoes the others.
 template <class Function>
 struct Estimated {
   /// The loop for `apply`.

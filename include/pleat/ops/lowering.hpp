@@ -18,7 +18,9 @@ class Lowering {
   /// The type in which the steps compute.
   DType carrier() const { return carrier_; }
   /// Operand `i`, which must be given, widened to the carrier.
-  Tensor operator[](std::size_t i) const { return call_[i].dtype() == carrier_ ? call_[i].resident() : widened(call_[i].resident()); }
+  Tensor operator[](std::size_t i) const {
+    return call_[i].dtype() == carrier_ ? call_[i].resident() : widened(call_[i].resident());
+  }
   /// Operand `i`, which holds a value for each channel, shaped to broadcast along axis 1 of a tensor of rank `rank`.
   Tensor per_channel(std::size_t i, std::size_t rank) const {
     Ints shape(std::max<std::size_t>(rank, 2) - 1, 1);

@@ -29,12 +29,15 @@ using WindowShape = SmallVector<WindowDims, 3>;
 inline std::optional<kernels::Window> concrete(const WindowShape& shape) {
   kernels::Window window;
   for (const WindowDims& axis : shape) {
-    const std::array sizes{axis.image, axis.positions, axis.taps, Dim(axis.stride), Dim(axis.dilation), axis.before, axis.after, axis.span(), axis.positions * axis.stride};
+    const std::array sizes{axis.image,       axis.positions,     axis.taps,
+                           Dim(axis.stride), Dim(axis.dilation), axis.before,
+                           axis.after,       axis.span(),        axis.positions * axis.stride};
     for (const Dim& size : sizes) {
       if (!size.literal() || size.offset() > limits::elements) return std::nullopt;
     }
     if (std::min({axis.image.offset(), axis.positions.offset(), axis.taps.offset()}) < 1) return std::nullopt;
-    window.axes.push_back({axis.image.offset(), axis.positions.offset(), axis.taps.offset(), axis.stride, axis.dilation, axis.before.offset(), axis.after.offset()});
+    window.axes.push_back({axis.image.offset(), axis.positions.offset(), axis.taps.offset(), axis.stride, axis.dilation,
+                           axis.before.offset(), axis.after.offset()});
   }
   return element_count(window.shape(&kernels::WindowAxis::taps)) ? std::optional(window) : std::nullopt;
 }

@@ -134,9 +134,7 @@ constexpr bool is_boolean(DType dtype) { return dtype == DType::boolean; }
 constexpr bool is_complex(DType dtype) { return info(dtype).kind == DTypeKind::complex; }
 
 /// Bytes that an element takes in a dense tensor. Sub-byte types take one (signed ones sign-extended).
-constexpr std::size_t element_size(DType dtype) {
-  return detail::element_sizes[static_cast<std::size_t>(dtype)];
-}
+constexpr std::size_t element_size(DType dtype) { return detail::element_sizes[static_cast<std::size_t>(dtype)]; }
 
 /// Bytes that `count` elements take in a file. The text of strings is not counted.
 constexpr std::int64_t packed_size(DType dtype, std::int64_t count) { return (count * info(dtype).bits + 7) / 8; }

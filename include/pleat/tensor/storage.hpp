@@ -183,7 +183,8 @@ inline RecordHandle record_to_fill(DType dtype, Span<std::int64_t> shape) {
   auto hash = static_cast<std::size_t>(dtype);
   for (const std::int64_t length : shape) hash = hash * 5 + to_index(length);
   RecordHandle& slot = (*spares)[hash % spares->size()];
-  if (TensorRecord* const last = slot.get(); last != nullptr && last->dtype == dtype && last->shape.size() == shape.size()) {
+  if (TensorRecord* const last = slot.get();
+      last != nullptr && last->dtype == dtype && last->shape.size() == shape.size()) {
     bool fits = last->references.load(std::memory_order_acquire) == 1;
     for (std::size_t axis = 0; axis < shape.size(); ++axis) fits = fits && last->shape[axis] == shape[axis];
     if (fits) {

@@ -33,7 +33,8 @@ template <class T>
 }
 
 // Copies the elements along two axes.
-using PlaneCopy = void (*)(std::byte* target, const std::byte* source, const WalkAxis<2>& rows, const WalkAxis<2>& columns);
+using PlaneCopy = void (*)(std::byte* target, const std::byte* source, const WalkAxis<2>& rows,
+                           const WalkAxis<2>& columns);
 
 template <class T>
 void copy_rows(std::byte* target, const std::byte* source, const WalkAxis<2>& rows, const WalkAxis<2>& columns) {
@@ -99,7 +100,8 @@ inline void copy_strided(DType dtype, std::byte* target, const std::byte* source
   const std::size_t rank = shape.size();
   if (rank <= 3 && extent(shape, 0, rank) <= 64) {
     const auto axis = [&](std::size_t back) {
-      return back > rank ? WalkAxis<2>{} : WalkAxis<2>{shape[rank - back], {strides[0][rank - back], strides[1][rank - back]}};
+      return back > rank ? WalkAxis<2>{}
+                         : WalkAxis<2>{shape[rank - back], {strides[0][rank - back], strides[1][rank - back]}};
     };
     const WalkAxis<2> planes = axis(3);
     const WalkAxis<2> rows = axis(2);

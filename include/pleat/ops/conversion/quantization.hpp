@@ -102,7 +102,8 @@ struct QuantizeLinear {
     const DType dtype = in.dtype();
     const DType division = detail::dtype_or(precision, in[1].dtype());
     const auto fits = [](DType type) { return kernels::carrier_of(type) == DType::f32 || type == DType::i32; };
-    if (!detail::is_quantized(dtype) || !fits(in[0].dtype()) || !fits(in[1].dtype()) || !fits(division) || info(division).bits < 16) {
+    if (!detail::is_quantized(dtype) || !fits(in[0].dtype()) || !fits(in[1].dtype()) || !fits(division) ||
+        info(division).bits < 16) {
       return decline("it has no kernel for these element types");
     }
     const detail::Granularity granularity{axis, block_size};
@@ -111,7 +112,9 @@ struct QuantizeLinear {
     const auto divided_in = [&](DType type) {
       if (type == DType::i32) {
         // The quotient is exact until it is rounded. A double keeps it on its side of every tie.
-        const auto divide = [whole = is_integer(dtype)](double x, double step) { return whole ? std::rint(x / step) : x / step; };
+        const auto divide = [whole = is_integer(dtype)](double x, double step) {
+          return whole ? std::rint(x / step) : x / step;
+        };
         return kernels::map<double, double>({in[0], scale}, DType::f32, divide);
       }
       const std::array operands{kernels::cast<Delay>(in[0], type), kernels::cast<Delay>(scale, type)};

@@ -47,7 +47,9 @@ struct GridSample {
     }
     const Result<Tensor> points = kernels::grid_points(in[1], Span<std::int64_t>(in[0].shape()).subspan(2), *how);
     if (!points) return points.failure();
-    const Tensor images = is_complex(dtype) ? kernels::parts_as_channels(in[0]) : is_floating(dtype) ? in[0] : kernels::cast(in[0], DType::f64);
+    const Tensor images = is_complex(dtype)    ? kernels::parts_as_channels(in[0])
+                          : is_floating(dtype) ? in[0]
+                                               : kernels::cast(in[0], DType::f64);
     const Result<Tensor> samples = kernels::sample_points(images, *points, *how);
     if (!samples) return samples.failure();
     if (is_complex(dtype)) return kernels::channels_as_parts(*samples, in.shape());
@@ -65,11 +67,13 @@ struct GridSample {
     double largest = 0;
     for (const double value : elements.values<double>()) largest = std::max(largest, std::abs(value));
     // The error of a coordinate grows with the size of the image, and moves a sample by that part of a slope.
-    const double error = interpolates ? largest * static_cast<double>(std::ranges::max(images.shape()) + 8) * 0x1p-20 : 0;
+    const double error =
+        interpolates ? largest * static_cast<double>(std::ranges::max(images.shape()) + 8) * 0x1p-20 : 0;
     const Bounds range = range_of(dtype);
     const auto is_sure = [&](double sample) {
       const double whole = std::trunc(sample - error);
-      return whole == std::trunc(sample + error) && whole >= static_cast<double>(range.low) && whole <= static_cast<double>(range.high);
+      return whole == std::trunc(sample + error) && whole >= static_cast<double>(range.low) &&
+             whole <= static_cast<double>(range.high);
     };
     return largest <= 0x1p24 && std::ranges::all_of(samples.values<double>(), is_sure);
   }

@@ -115,7 +115,9 @@ struct Unique {
     // Complex numbers have no order, but are equal if their parts are.
     const Ints& shape = source.shape();
     const bool by_parts = is_complex(source.dtype()) && sorted == 0;
-    const Tensor compared = by_parts ? kernels::complex_parts(source, {extent(shape, 0, along), shape[along], 2 * extent(shape, along + 1, shape.size())}) : source;
+    const Tensor compared = by_parts ? kernels::complex_parts(source, {extent(shape, 0, along), shape[along],
+                                                                       2 * extent(shape, along + 1, shape.size())})
+                                     : source;
     const Result<kernels::SliceGroups> found = kernels::group_slices(compared, by_parts ? 1 : along, sorted == 1);
     if (!found) return found.failure();
     return Tensors{kernels::take_along(source, found->firsts, along), Tensor::vector<std::int64_t>(found->firsts),

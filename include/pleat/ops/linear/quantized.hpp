@@ -11,7 +11,9 @@ namespace detail {
 
 constexpr bool is_byte_integer(DType dtype) { return dtype == DType::i8 || dtype == DType::u8; }
 
-constexpr bool is_signed_float8(DType dtype) { return is_floating(dtype) && info(dtype).bits == 8 && dtype != DType::f8e8m0; }
+constexpr bool is_signed_float8(DType dtype) {
+  return is_floating(dtype) && info(dtype).bits == 8 && dtype != DType::f8e8m0;
+}
 
 // Operand `i` holds an `accepted` type, and its zero point, operand `zero`, the same one.
 inline void require_bytes(Inference& in, std::size_t i, std::size_t zero, bool (*accepted)(DType) = is_byte_integer) {
@@ -79,7 +81,8 @@ Tensor requantized(auto& g, const Evaluation& in, const Tensor& sums, const Tens
     g.decline_if_any(
         quotient, [](double value) { return !(std::abs(value) < 0x1p30); }, "a scaled sum is too large");
     if (g.has_failed()) return Tensor();
-    return kernels::quantize(kernels::cast(is_floating(in[7].dtype()) ? quotient : g(Round{}, quotient), DType::f32), in[7].reshaped({}), true);
+    return kernels::quantize(kernels::cast(is_floating(in[7].dtype()) ? quotient : g(Round{}, quotient), DType::f32),
+                             in[7].reshaped({}), true);
   };
   Tensor result = quantized_in(DType::f32);
   if (!in.is_wary()) return result;
@@ -130,7 +133,8 @@ struct QLinearMatMul : Composite<QLinearMatMul> {
       .name = "QLinearMatMul", .versions = since(10), .inputs = {8}, .keep_unfolded = true};
 
   Type infer(Inference& in) const {
-    detail::require_quantized_operands(in, [](DType dtype) { return detail::is_byte_integer(dtype) || detail::is_signed_float8(dtype); });
+    detail::require_quantized_operands(
+        in, [](DType dtype) { return detail::is_byte_integer(dtype) || detail::is_signed_float8(dtype); });
     return matrix_product_type(in, in[0], in[3], in[7].dtype());
   }
 

@@ -90,8 +90,12 @@ struct LayerNormalization : TrailingNormalization, Composite<LayerNormalization>
       return {shifted(g(Mul{}, moments.centred, factor)), moments.mean, factor};
     }
     // The specification's equations, each rounded.
-    const auto stashed = [&](const Tensor& value) { return value ? g.widened(kernels::cast(value, DType::bf16)) : value; };
-    const auto mean_of = [&](const Tensor& values) { return stashed(g.reduce(kernels::Reduction::mean, stashed(values), along)); };
+    const auto stashed = [&](const Tensor& value) {
+      return value ? g.widened(kernels::cast(value, DType::bf16)) : value;
+    };
+    const auto mean_of = [&](const Tensor& values) {
+      return stashed(g.reduce(kernels::Reduction::mean, stashed(values), along));
+    };
     const Tensor mean = mean_of(g[0]);
     const Tensor centred = stashed(g(Sub{}, stashed(g[0]), mean));
     const Tensor variance = stashed(g(Add{}, mean_of(g(Mul{}, centred, centred)), stashed(g.constant(epsilon))));

@@ -50,7 +50,8 @@ struct Reduce {
   Evaluated evaluate(const Evaluation& in) const {
     const std::optional<Ints> given = in.ints(1);
     const std::optional<Ints>& listed = given ? given : axes;
-    const std::optional<Ints> reduced = reduced_axes(listed ? Span<std::int64_t>(*listed) : Span<std::int64_t>(), in[0].rank());
+    const std::optional<Ints> reduced =
+        reduced_axes(listed ? Span<std::int64_t>(*listed) : Span<std::int64_t>(), in[0].rank());
     const Result<Tensor> result = kernels::reduce(Kind, in[0], *reduced, in.is_wary());
     if (!result) return result.failure();
     return keepdims == 1 ? *result : result->reshaped(in.shape());
