@@ -3,7 +3,7 @@
 import ml_dtypes as ml
 import numpy as np
 import pytest
-from harness import assert_declines, assert_folds, assert_same, fold, one_node, run
+from harness import assert_declines, assert_folds, assert_same, fold, one_node, run, simplified_operators
 from onnx import TensorProto
 
 FLOAT8 = [ml.float8_e4m3fn, ml.float8_e4m3fnuz, ml.float8_e5m2, ml.float8_e5m2fnuz]
@@ -68,7 +68,10 @@ def test_layer_normalization_rounds_each_step_to_its_stash_type():
     for got, want in zip(fold("LayerNormalization", [x, scale, bias], 17, 3, **how), wanted, strict=True):
         assert_same(got, want)
     # onnxruntime runs this call, and in float.
-    assert_declines("LayerNormalization", [x, scale, bias], 17, **how)
+    model = one_node("LayerNormalization", [x, scale, bias], 17, **how)
+    for unnamed in ([], ["", ""]):
+        model.graph.node[0].output.extend(unnamed)
+        assert simplified_operators(model, {}) == {"LayerNormalization": 1}
 
 
 def test_strings_are_not_zero_unless_empty():

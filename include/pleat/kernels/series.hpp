@@ -62,6 +62,8 @@ struct SplitFloat {
   return plus_product(of_mantissa, static_cast<float>(split.exponent), std::numbers::ln2_v<float>);
 }
 
+// NOLINTBEGIN(modernize-use-std-numbers): fitted coefficients only lie near famous numbers
+
 /// The binary logarithm of a positive normal float, to 45 bits.
 [[gnu::always_inline]] inline double series_log2(float x) {
   const SplitFloat split(x);
@@ -77,7 +79,7 @@ struct SplitFloat {
 [[gnu::always_inline]] inline float series_exp(float x) {
   // Adding this rounds to a whole number, and leaves it in the low bits.
   constexpr float anchor = 0x1.8p23F;
-  const float anchored = plus_product(anchor, x, std::numbers::log2e_v<float>);
+  const auto anchored = plus_product(anchor, x, std::numbers::log2e_v<float>);
   // Products with the first 15 bits of log(2) are exact.
   constexpr float head = 0x1.62e4p-1F;
   constexpr auto tail = static_cast<float>(std::numbers::ln2 - head);
@@ -102,5 +104,7 @@ struct SplitFloat {
   return static_cast<float>(
       std::bit_cast<double>(bits & -static_cast<std::uint64_t>(std::abs(anchor - anchored) <= 125)));
 }
+
+// NOLINTEND(modernize-use-std-numbers)
 
 }  // namespace pleat::kernels

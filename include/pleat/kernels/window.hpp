@@ -97,7 +97,9 @@ inline void for_each_tap_run(const Window& window, std::int64_t planes, std::int
     tap_offsets[i] = 0;
   }
   const auto next_tap = [&] {
-    for (std::size_t i = rank; i-- > 0 && ++tap_offsets[i] == window.axes[i].taps;) tap_offsets[i] = 0;
+    for (std::size_t i = rank; i-- > 0; tap_offsets[i] = 0) {
+      if (++tap_offsets[i] < window.axes[i].taps) return;
+    }
   };
   for (std::int64_t tap = 0; tap < taps; ++tap, next_tap()) {
     Walk<2> walk;

@@ -201,7 +201,11 @@ class FunctionReader {
 
   void add(const NodeRecord& record, SharedAttributes& attributes, NodeIds& operands) {
     Node node{.origin = wire::add_record(module_, wire::Kind::node, record.message)};
-    const auto result_count = static_cast<std::uint32_t>(record.outputs.size());
+    auto result_count = static_cast<std::uint32_t>(record.outputs.size());
+    // Its precision in onnxruntime depends on whether the statistics are asked for.
+    if (record.domain.empty() && record.op_type == "LayerNormalization") {
+      while (result_count > 1 && record.outputs[result_count - 1].empty()) --result_count;
+    }
     const int version = function().opset(record.domain).value_or(-1);
     const bool is_standard = record.domain.empty() && since(1).contains(version);
     if (is_standard && record.op_type == "Constant" && operands.empty() && result_count == 1 &&

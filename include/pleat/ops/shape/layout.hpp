@@ -13,7 +13,7 @@ struct Transpose {
 
   /// The permutation for an operand of rank `rank`; nothing if `perm` is not one.
   std::optional<Ints> order(std::size_t rank) const {
-    const Ints reversed = reversal(rank);
+    Ints reversed = reversal(rank);
     if (!perm) return reversed;
     return std::is_permutation(perm->begin(), perm->end(), reversed.begin(), reversed.end()) ? perm : std::nullopt;
   }
