@@ -3,7 +3,7 @@
 import ml_dtypes as ml
 import numpy as np
 import pytest
-from harness import assert_declines, assert_folds, assert_same, fold, one_node, run, simplified_operators
+from harness import assert_declines, assert_folds, assert_same, count_operators, fold, one_node, run, simplify
 from onnx import TensorProto
 
 FLOAT8 = [ml.float8_e4m3fn, ml.float8_e4m3fnuz, ml.float8_e5m2, ml.float8_e5m2fnuz]
@@ -71,7 +71,7 @@ def test_layer_normalization_rounds_each_step_to_its_stash_type():
     model = one_node("LayerNormalization", [x, scale, bias], 17, **how)
     for unnamed in ([], ["", ""]):
         model.graph.node[0].output.extend(unnamed)
-        assert simplified_operators(model, {}) == {"LayerNormalization": 1}
+        assert count_operators(simplify(model, "--fold-all")) == {"LayerNormalization": 1}
 
 
 def test_strings_are_not_zero_unless_empty():

@@ -59,7 +59,7 @@ TEST_CASE("operands broadcast across the chunks of an elementwise loop") {
 }
 
 TEST_CASE("a short row or a single element is repeated over a whole result") {
-  for (const pl::Ints& shape : {pl::Ints{4, 4, 4}, {7, 50, 3}, {2, 3, 700}}) {
+  for (const pl::Ints& shape : {pl::Ints{4, 4, 4}, {4, 20, 16}, {7, 50, 3}, {2, 3, 700}}) {
     for (int repeated = 0; repeated < 8; ++repeated) {
       pl::Ints sizes = shape;
       for (std::size_t axis = 0; axis < 3; ++axis) sizes[axis] = (repeated >> axis & 1) != 0 ? 1 : shape[axis];

@@ -66,9 +66,10 @@ Tensor convolve(const Tensor& images, const Tensor& filters, std::int64_t groups
                                        depth};
       if (is_pointwise)
         return set_product<T>(target, filter, {image + band.first_position, depth, band.positions, positions});
-      // All slabs have their padding in the same places, so it is cleared once.
-      if (band.slab == 0) patches = NewTensor::zeros(images.dtype(), {depth, band.positions});
+      // The first band is the largest. All slabs have their padding in the same places, so it is cleared once.
+      if (!patches) patches.emplace(images.dtype(), Span<std::int64_t>{depth, band.positions});
       T* const patch = patches->data<T>();
+      if (band.slab == 0) std::memset(patch, 0, to_index(depth * band.positions) * sizeof(T));
       for_each_tap_run(band.window, channels, taps * band.positions, [&](const TapRun& run) {
         pleat::detail::copy_run(patch + run.tap * band.positions + run.position, image + run.place,
                                 {run.length, {run.position_step, run.place_step}});

@@ -85,10 +85,11 @@ class ChunkedLoop {
   std::array<ChunkReader<Delay>, 3> readers_;
 };
 
-// Fills `result`, if it is one chunk, nothing needs to be converted or padded, and only single elements are broadcast.
+// Fills `result`, if nothing needs to be converted, padded or streamed, and only single elements are broadcast.
 inline bool map_directly(const ElementLoop& loop, Span<Tensor> operands, NewTensor& result) {
   const std::int64_t total = result.count();
-  if (total > chunk_size || total % block_size != 0 || loop.writes != result.dtype()) return false;
+  const std::int64_t width = to_signed(element_size(loop.writes));
+  if (total % block_size != 0 || loop.writes != result.dtype() || total * width >= least_streamed_bytes) return false;
   std::array<const void*, 3> in{};
   std::array<Chunk, 3> repeated;
   for (std::size_t k = 0; k < operands.size(); ++k) {
@@ -97,11 +98,18 @@ inline bool map_directly(const ElementLoop& loop, Span<Tensor> operands, NewTens
     in[k] = operand.address();
     if (operand.count() == total) continue;
     if (operand.count() != 1) return false;
-    pleat::detail::row_copy_for(operand.dtype())(repeated[k].bytes.data(), operand.address(), {}, {total, {1, 0}});
+    pleat::detail::row_copy_for(operand.dtype())(repeated[k].bytes.data(), operand.address(), {},
+                                                 {std::min(total, chunk_size), {1, 0}});
     in[k] = &repeated[k];
   }
-  loop.run(result.data<std::byte>(), in.data(), total, loop.state);
-  return true;
+  for (std::int64_t done = 0;;) {
+    loop.run(result.data<std::byte>() + done * width, in.data(), std::min(chunk_size, total - done), loop.state);
+    done += chunk_size;
+    if (done >= total) return true;
+    for (std::size_t k = 0; k < operands.size(); ++k) {
+      if (in[k] != &repeated[k]) in[k] = operands[k].address() + to_index(done) * element_size(loop.reads[k]);
+    }
+  }
 }
 
 // Fills `result`, which is not empty, from dense operands.

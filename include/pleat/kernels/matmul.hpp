@@ -52,12 +52,15 @@ void set_tiles(MatrixView<T> product, MatrixView<const T> a, MatrixView<const T>
   }
 }
 
-// Sets `product` if `b` is so small that Eigen's packing of it would not pay, and a tile fits.
+// Sets `product` if `b` stays in the cache, so that Eigen's packing of it would not pay, and a tile fits.
 template <class T>
 bool set_small_product(const MatrixView<T>& product, const MatrixView<const T>& a, const MatrixView<const T>& b) {
-  constexpr std::int64_t first_level_cache = (std::int64_t{1} << 15) / sizeof(T);
+  constexpr std::int64_t cached = (std::int64_t{1} << 18) / sizeof(T);
   constexpr std::int64_t narrow = 16 / sizeof(T);
-  if (product.rows < 4 || product.columns < narrow || b.rows * b.pitch > first_level_cache) return false;
+  // Eigen splits a longer sum, which keeps its rounding errors smaller.
+  constexpr std::int64_t most_terms = 512;
+  if (b.rows > most_terms) return false;
+  if (product.rows < 4 || product.columns < narrow || b.rows * b.pitch > cached) return false;
   // Only AVX-512 has the registers for 16 sums.
   constexpr std::int64_t vectors = simd::register_bytes == 64 ? 4 : 2;
   if (product.columns % (vectors * simd::lanes<T>) == 0) {

@@ -2,7 +2,6 @@
 // longer than most kernels do.
 #pragma once
 
-#include <array>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -25,24 +24,32 @@ inline void prefer_huge_pages([[maybe_unused]] std::byte* memory, [[maybe_unused
 #endif
 }
 
-// Keeps the last block that it lent and that is no longer used: one of those that fit a cache, and one of the larger
-// ones. It must be owned by a `shared_ptr`. A block may come back on any thread, or outlive it.
+// Keeps the last blocks that it lent and that are no longer used: two below 32 MiB, for a result and a kernel's
+// scratch, and one larger. It must be owned by a `shared_ptr`. A block may come back on any thread, or outlive it.
 class SpareBlocks : public std::enable_shared_from_this<SpareBlocks> {
  public:
   // From this size on, glibc may map a block on its own, or shrink the heap when it is freed.
   static constexpr std::size_t least_size = std::size_t{1} << 17;
 
-  // At least `size` bytes. A spare block that does not fit is freed first, so that it adds nothing to the peak.
+  // At least `size` bytes. If no spare block of that class fits, they are freed first, and add nothing to the peak.
   [[gnu::noinline]] std::shared_ptr<std::byte> lend(std::size_t size) {
-    std::unique_ptr<Block> block(slot_for(size).exchange(nullptr));
-    if (!block || block->size < size || block->size > size + size / 4) {
+    const auto fits = [&](const std::unique_ptr<Block>& spare) {
+      return spare && spare->size >= size && spare->size <= size + size / 4;
+    };
+    std::unique_ptr<Block> block(is_huge(size) ? huge_.swap(nullptr) : newer_.swap(nullptr));
+    if (!fits(block) && !is_huge(size)) {
+      std::unique_ptr<Block> other(older_.swap(nullptr));
+      block.swap(other);
+      if (fits(block) && other) keep(other.release());
+    }
+    if (!fits(block)) {
       block.reset();
       block = std::make_unique<Block>(size);
     }
     std::byte* const bytes = block->bytes;
     return {bytes, [lent = block.release(), home = weak_from_this()](std::byte*) {
               const auto spares = home.lock();
-              delete (spares ? spares->slot_for(lent->size).exchange(lent) : lent);
+              spares ? spares->keep(lent) : delete lent;
             }};
   }
 
@@ -61,12 +68,21 @@ class SpareBlocks : public std::enable_shared_from_this<SpareBlocks> {
     std::atomic<Block*> block = nullptr;
 
     ~Slot() { delete block.load(); }
+    Block* swap(Block* next) { return block.exchange(next); }
   };
 
-  // With two slots, the small steps of a composite operator do not push out the block for its result.
-  std::atomic<Block*>& slot_for(std::size_t size) { return slots_[size < std::size_t{1} << 25 ? 0 : 1].block; }
+  // Apart from the others, a huge block is not pushed out by the small steps of a composite operator.
+  static bool is_huge(std::size_t size) { return size >= std::size_t{1} << 25; }
 
-  std::array<Slot, 2> slots_;
+  void keep(Block* block) {
+    Block* displaced = is_huge(block->size) ? huge_.swap(block) : newer_.swap(block);
+    if (displaced != nullptr && !is_huge(displaced->size)) displaced = older_.swap(displaced);
+    delete displaced;
+  }
+
+  Slot newer_;
+  Slot older_;
+  Slot huge_;
 };
 
 }  // namespace pleat::detail

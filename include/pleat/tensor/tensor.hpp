@@ -145,7 +145,7 @@ class Tensor {
 
   void note_layout() {
     const std::byte* const bytes = view_->storage.bytes;
-    view_->first = is_resident() ? bytes + view_->offset * to_signed(element_size(dtype())) : bytes;
+    view_->first = bytes != nullptr ? bytes + view_->offset * to_signed(element_size(dtype())) : nullptr;
     const std::size_t alignment = std::clamp<std::size_t>(element_size(dtype()), 1, 8);
     view_->dense =
         is_contiguous() && is_resident() && (reinterpret_cast<std::uintptr_t>(address()) & (alignment - 1)) == 0;
