@@ -4,25 +4,12 @@
 
 #include <atomic>
 #include <cstddef>
-#include <cstdint>
 #include <memory>
 #include <utility>
 
-#ifdef __linux__
-#include <sys/mman.h>
-#endif
+#include "pleat/support/memory.hpp"
 
 namespace pleat::detail {
-
-// Faulting in fresh memory 4 KiB at a time takes several times longer than most kernels take to fill it.
-inline void prefer_huge_pages([[maybe_unused]] std::byte* memory, [[maybe_unused]] std::size_t size) {
-#ifdef MADV_HUGEPAGE
-  constexpr std::size_t huge_page = std::size_t{1} << 21;
-  if (size < 2 * huge_page) return;
-  const std::size_t skipped = -reinterpret_cast<std::uintptr_t>(memory) % huge_page;
-  ::madvise(memory + skipped, (size - skipped) / huge_page * huge_page, MADV_HUGEPAGE);
-#endif
-}
 
 // Keeps the last blocks that it lent and that are no longer used: two below 32 MiB, for a result and a kernel's
 // scratch, and one larger. It must be owned by a `shared_ptr`. A block may come back on any thread, or outlive it.
