@@ -85,17 +85,31 @@ class ChunkedLoop {
   std::array<ChunkReader<Delay>, 3> readers_;
 };
 
-// Fills `result`, if it is one chunk and nothing needs to be broadcast, converted or padded.
+// Fills `result`, if nothing needs to be converted, padded or streamed, and only single elements are broadcast.
 inline bool map_directly(const ElementLoop& loop, Span<Tensor> operands, NewTensor& result) {
   const std::int64_t total = result.count();
-  if (total > chunk_size || total % block_size != 0 || loop.writes != result.dtype()) return false;
+  const std::int64_t width = to_signed(element_size(loop.writes));
+  if (total % block_size != 0 || loop.writes != result.dtype() || total * width >= least_streamed_bytes) return false;
   std::array<const void*, 3> in{};
+  std::array<Chunk, 3> repeated;
   for (std::size_t k = 0; k < operands.size(); ++k) {
-    if (operands[k].count() != total || operands[k].dtype() != loop.reads[k]) return false;
-    in[k] = operands[k].address();
+    const Tensor& operand = operands[k];
+    if (operand.dtype() != loop.reads[k]) return false;
+    in[k] = operand.address();
+    if (operand.count() == total) continue;
+    if (operand.count() != 1) return false;
+    pleat::detail::row_copy_for(operand.dtype())(repeated[k].bytes.data(), operand.address(), {},
+                                                 {std::min(total, chunk_size), {1, 0}});
+    in[k] = &repeated[k];
   }
-  loop.run(result.data<std::byte>(), in.data(), total, loop.state);
-  return true;
+  for (std::int64_t done = 0;;) {
+    loop.run(result.data<std::byte>() + done * width, in.data(), std::min(chunk_size, total - done), loop.state);
+    done += chunk_size;
+    if (done >= total) return true;
+    for (std::size_t k = 0; k < operands.size(); ++k) {
+      if (in[k] != &repeated[k]) in[k] = operands[k].address() + to_index(done) * element_size(loop.reads[k]);
+    }
+  }
 }
 
 // Fills `result`, which is not empty, from dense operands.
@@ -147,7 +161,8 @@ template <class Delay = void>
   if (!detail::are_dense(operands)) return detail::map_strided<Delay>(loop, operands, dtype, options);
   const Ints& shape = operands[0].shape();
   bool is_largest = true;
-  for (const Tensor& operand : operands.subspan(1)) is_largest = is_largest && (operand.rank() == 0 || operand.shape() == shape);
+  for (const Tensor& operand : operands.subspan(1))
+    is_largest = is_largest && (operand.rank() == 0 || operand.shape() == shape);
   NewTensor result = is_largest ? NewTensor(dtype, shape) : NewTensor(dtype, detail::common_shape(operands));
   if (result.count() > 0 && !detail::map_directly(loop, operands, result)) {
     detail::map_chunks<Delay>(loop, operands, result, options);
@@ -156,7 +171,8 @@ template <class Delay = void>
 }
 
 template <class Delay>
-[[gnu::noinline]] Tensor detail::map_strided(const ElementLoop& loop, Span<Tensor> operands, DType dtype, CastOptions options) {
+[[gnu::noinline]] Tensor detail::map_strided(const ElementLoop& loop, Span<Tensor> operands, DType dtype,
+                                             CastOptions options) {
   const Ints shape = common_shape(operands);
   if (element_count(shape) == 0) return NewTensor(dtype, shape);
   const Tensor result = map_elements<Delay>(loop, distinct_elements(operands), dtype, options);

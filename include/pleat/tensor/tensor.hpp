@@ -92,7 +92,7 @@ class Tensor {
   /// The same elements as a dense tensor; a copy only where needed. Keep the result while you use its `values`.
   Tensor dense() const;
   /// The first element of a resident tensor, or the first byte of a packed one that is no view.
-  const std::byte* address() const { return view_->storage.bytes + view_->offset * to_signed(element_size(dtype())); }
+  const std::byte* address() const { return view_->first; }
   /// The elements of a dense tensor, as any `T` of their size.
   template <class T>
   std::span<const T> values() const& {
@@ -144,10 +144,12 @@ class Tensor {
       : view_(detail::make_record(dtype, shape)) {
     view_->storage = storage;
     view_->owner = std::move(owner);
-    note_density();
+    note_layout();
   }
 
-  void note_density() {
+  void note_layout() {
+    const std::byte* const bytes = view_->storage.bytes;
+    view_->first = bytes != nullptr ? bytes + view_->offset * to_signed(element_size(dtype())) : nullptr;
     const std::size_t alignment = std::clamp<std::size_t>(element_size(dtype()), 1, 8);
     view_->dense =
         is_contiguous() && is_resident() && (reinterpret_cast<std::uintptr_t>(address()) & (alignment - 1)) == 0;
@@ -207,7 +209,7 @@ class NewTensor : public Tensor {
 
  private:
   static Tensor allocate(DType dtype, Span<std::int64_t> shape) {
-    return dtype == DType::string ? strings(shape) : Tensor(detail::make_record(dtype, shape, true));
+    return dtype == DType::string ? strings(shape) : Tensor(detail::record_to_fill(dtype, shape));
   }
 
   [[gnu::noinline]] static Tensor strings(Span<std::int64_t> shape) {
@@ -236,12 +238,11 @@ Tensor Tensor::of(Span<std::int64_t> shape, Span<T> values) {
     made->strides[axis] = strides[axis];
     made->contiguous = false;
   }
-  detail::SpareBlocks* const spares = detail::SpareBlocks::current();
-  if (spares != nullptr && to_index(made->count) * element_size(dtype()) >= detail::SpareBlocks::least_size) {
-    made->spares = spares->weak_from_this();
+  if (to_index(made->count) * element_size(dtype()) >= detail::SpareBlocks::least_size) {
+    if (detail::SpareBlocks* const spares = detail::SpareScope::blocks()) made->spares = spares->weak_from_this();
   }
   Tensor result(std::move(made));
-  result.note_density();
+  result.note_layout();
   return result;
 }
 
@@ -310,7 +311,7 @@ inline Tensor Tensor::unpacked() const {
 [[gnu::noinline]] inline Tensor Tensor::dense() const {
   if (is_dense()) return *this;
   const auto spares = view_->spares.lock();
-  const detail::SpareBlocks::Scope scope(spares ? spares.get() : detail::SpareBlocks::current());
+  const detail::SpareScope scope(spares ? spares.get() : detail::SpareScope::blocks(), detail::SpareScope::records());
   if (is_resident()) return NewTensor::copy_of(*this);
   const Tensor source = resident();
   return source.is_dense() ? source : Tensor(NewTensor::copy_of(source));
