@@ -49,12 +49,19 @@ double default_tolerance(const pl::Module& module) {
   return tolerance;
 }
 
-// A drawn input may keep a loop running for ever.
-std::int64_t work_budget(const pl::Module& module) {
-  if (!pl::count_operators(module).contains("Loop")) return INT64_MAX;
+// A drawn input may keep a loop running for ever or end up as a size, and a small file may double its work at each node.
+pl::InterpreterOptions allowance(const pl::Module& module, const pl::Values& arguments) {
   std::int64_t bytes = 0;
   for_each_node(module, [&](pl::NodeId id) { bytes += pl::footprint(module, id); });
-  return (std::int64_t{1} << 30) + 16384 * bytes;
+  std::int64_t input_bytes = 0;
+  for (const pl::Value& argument : arguments) input_bytes += argument.tensor() ? stored_size(argument.tensor()) : 0;
+  const std::int64_t tensor_bytes = (1 << 26) + 1024 * bytes + 256 * input_bytes;
+  // Without a loop, each weight may still meet each element of the inputs.
+  const std::int64_t uses = 16384 + (pl::count_operators(module).contains("Loop") ? 0 : 16 * input_bytes);
+  return {.max_work = pl::limits::Scaled{1 << 30, uses}(bytes),
+          .max_nodes = pl::limits::inlined_nodes(module.node_limit()) + 16 * bytes,
+          .max_tensor_bytes = std::min(tensor_bytes, std::int64_t{1} << 32),
+          .doubts = pl::Doubts::resolve};
 }
 
 class Checker {
@@ -72,7 +79,7 @@ class Checker {
       if (takes_default && !given_[i]) given_[i] = before_[inputs_[i]].as<pl::Parameter>()->default_value;
       is_all_given_ = is_all_given_ && given_[i];
     }
-    budget_ = is_all_given_ ? INT64_MAX : work_budget(before);
+    is_unlimited_ = is_all_given_ && !options.inputs.empty();
   }
 
   void run() {
@@ -116,11 +123,13 @@ class Checker {
         verdict = "skipped";
         break;
       }
-      pl::Interpreter original(before_, options(budget_));
+      const pl::InterpreterOptions most =
+          is_unlimited_ ? pl::InterpreterOptions{.doubts = pl::Doubts::resolve} : allowance(before_, *arguments);
+      pl::Interpreter original(before_, most);
       const pl::Result<pl::Values> wanted = original.run(entry_of(before_), *arguments);
       if (wanted) {
         has_run = true;
-        const Difference difference = compare(*arguments, *wanted, label);
+        const Difference difference = compare(*arguments, *wanted, label, most);
         std::ostringstream text;
         text << "largest difference " << std::setprecision(3) << difference.largest;
         verdict = difference.is_informative ? text.str() : "the outputs hold no finite element";
@@ -129,7 +138,8 @@ class Checker {
       } else if (!has_run) {
         verdict = "skipped, because the original fails at " + wanted.reason();
       }
-      const bool is_exhausted = !wanted && original.work() > budget_ / 2;
+      const bool is_exhausted = !wanted && (original.work() > most.max_work / 2 || original.nodes() > most.max_nodes ||
+                                            wanted.reason().ends_with("is too large"));
       exhausted_ += is_exhausted ? 1 : 0;
       if (is_all_given_ || is_exhausted || (kind > 0 && !draws_integers())) break;
     }
@@ -138,12 +148,14 @@ class Checker {
     out_ << "check: " << label << ": " << verdict << '\n' << std::flush;
   }
 
-  Difference compare(const pl::Values& arguments, const pl::Values& wanted, const std::string& label) {
+  Difference compare(const pl::Values& arguments, const pl::Values& wanted, const std::string& label,
+ pl::InterpreterOptions most) {
     const auto disagree = [&](const auto&... parts) {
       pl::fail("the results disagree on ", label, ", so nothing was written: ", parts...);
     };
-    const auto found =
-        pl::Interpreter(after_, options(pl::saturating_multiply(budget_, 2))).run(entry_of(after_), arguments);
+    for (std::int64_t* limit : {&most.max_work, &most.max_nodes, &most.max_tensor_bytes})
+      *limit = pl::saturating_multiply(*limit, 2);
+    const auto found = pl::Interpreter(after_, most).run(entry_of(after_), arguments);
     if (!found) disagree("the simplified model fails at ", found.reason());
     if (found->size() != wanted.size()) disagree(wanted.size(), " outputs became ", found->size());
     const std::vector<pl::ResultLabel>& labels = before_[before_[entry_of(before_)].body].labels;
@@ -155,12 +167,6 @@ class Checker {
     }
     largest_ = std::max(largest_, difference.largest);
     return difference;
-  }
-
-  pl::InterpreterOptions options(std::int64_t work) const {
-    // A drawn integer may end up as a size.
-    const std::int64_t bytes = is_all_given_ ? INT64_MAX : std::int64_t{1} << 32;
-    return {.max_work = work, .max_tensor_bytes = bytes, .doubts = pl::Doubts::resolve};
   }
 
   bool draws_integers() const {
@@ -193,7 +199,7 @@ class Checker {
   double tolerance_;
   std::ostream& out_;
   bool is_all_given_ = true;
-  std::int64_t budget_ = 0;
+  bool is_unlimited_ = false;
   std::uint32_t seed_ = 0;
   int runs_ = 0;
   int informative_runs_ = 0;

@@ -102,6 +102,8 @@ class InputSampler {
 
   pleat::Result<pleat::Value> list_of(pleat::ListValue::Kind kind, pleat::Span<pleat::Type> items,
                                       pleat::NodeId input) {
+    // Each level of nested sequences multiplies their items.
+    if (++lists_ > pleat::limits::compound_parts) return pleat::decline("would be too large");
     pleat::Values values;
     for (const pleat::Type item : items) {
       pleat::Result<pleat::Value> value = value_of(item, input);
@@ -196,6 +198,7 @@ class InputSampler {
   const pleat::Module& module_;
   pleat::Span<pleat::NodeId> inputs_;
   pleat::Values values_;
+  std::int64_t lists_ = 0;
   Sizes sizes_;
   Elements elements_;
   std::mt19937_64 random_;

@@ -86,7 +86,7 @@ void add_options(CLI::App& app, PassOptions& options) {
       ->delimiter(',');
   app.add_flag("--exact", options.exact, "Merge no constants into weights; let a computed 0 in a Reshape copy a size");
   auto* all =
-      app.add_flag("--fold-all", options.fold_all, "Fold without a growth or work budget, quantized weights too");
+      app.add_flag("--fold-all", options.fold_all, "Fold without a growth budget, quantized weights too");
   app.add_option("--max-growth", options.growth_percent, "Let the model grow by this much, plus 1 KiB (default 5)")
       ->type_name("PERCENT")
       ->check(CLI::Range(0, 1'000'000'000).description(""))

@@ -48,6 +48,8 @@ class Interpreter {
 
   /// The scalar steps taken so far.
   std::int64_t work() const { return work_; }
+  /// The nodes run in regions so far.
+  std::int64_t nodes() const { return nodes_; }
 
  private:
   using Shared = std::shared_ptr<detail::Environment>;
@@ -143,6 +145,7 @@ class Interpreter {
   std::optional<Failure> finish(Frame& frame, Value value) const {
     const NodeId id = std::exchange(frame.next, module_.next(frame.next));
     const Node& node = module_[id];
+    if (value.inner_parts() > limits::compound_parts) return at(id, "the value has too many nested parts");
     const auto* cast = node.as<MatchCast>();
     if (cast != nullptr || symbol_named_by(node) != nullptr || options_.check_all_types) {
       const Type declared = cast != nullptr ? cast->target : node.type;
@@ -186,11 +189,21 @@ class Interpreter {
     using Computed = Result<Value>;
     const Node& node = module_[id];
     const auto function = [&](Closure closure) -> Computed {
+      std::int64_t depth = 0;
+      for (const auto& entry : closure.captured) depth = std::max(depth, entry.second.inner_parts() + 1);
       return FunctionValue{node.type, std::make_shared<const Closure>(std::move(closure)),
-                           node.as<Global>() != nullptr ? module_[node.as<Global>()->function].kernel : nullptr};
+                           node.as<Global>() != nullptr ? module_[node.as<Global>()->function].kernel : nullptr,
+                           depth};
     };
     return visit(
-        node, [](const Constant& constant) -> Computed { return constant.value; },
+        node,
+        [&](const Constant& constant) -> Computed {
+          // A view of one repeated element can stand for any size.
+          const Tensor& value = constant.value;
+          if (value.is_contiguous() || packed_size(value.dtype(), value.count()) <= options_.max_tensor_bytes)
+            return value;
+          return decline("a constant is too large");
+        },
         [&](const ShapeLiteral& shape) -> Computed {
           ShapeValue value;
           for (const Dim dim : shape.dims) {
@@ -292,7 +305,7 @@ class Interpreter {
     }
     const Result<Type> type = module_.context().infer(*call.op, call.attributes, {facts, call.result_count});
     if (!type) return type.failure();
-    std::int64_t bytes = 0;
+    std::int64_t bytes = estimate_string_bytes(call, operands, *type);
     for (const Type result : result_types(*type, call.result_count)) {
       const std::int64_t count = result.count().literal().value_or(0);
       bytes = std::max(bytes, saturating_multiply(count, to_signed(element_size(result.dtype()))));

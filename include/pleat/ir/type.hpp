@@ -149,9 +149,28 @@ struct FunctionType {
 
 namespace detail {
 
+// How compound types stand within one another. Shared parts are counted each time, as a walk meets them.
+struct Nesting {
+  std::int32_t parts = 0;
+  std::int32_t depth = 0;
+};
+
 struct InternedType {
   TypeKind kind;
+  Nesting nesting{};
 };
+
+// Calls `action` with each type directly inside `kind`.
+template <class Kind, class Action>
+void for_each_field(Kind& kind, Action action) {
+  if (auto* tuple = std::get_if<TupleType>(&kind)) std::ranges::for_each(tuple->fields, action);
+  if (auto* sequence = std::get_if<SequenceType>(&kind)) action(sequence->element);
+  if (auto* optional = std::get_if<OptionalType>(&kind)) action(optional->element);
+  if (auto* function = std::get_if<FunctionType>(&kind)) {
+    if (function->parameters) std::ranges::for_each(*function->parameters, action);
+    action(function->result);
+  }
+}
 
 inline bool identical_dims(const std::optional<Dims>& a, const std::optional<Dims>& b) {
   if (!a || !b) return !a && !b;
@@ -224,7 +243,8 @@ class TypeTable {
   /// Types point into the table, so it stays in place.
   TypeTable& operator=(const TypeTable&) = delete;
 
-  /// The type with these fields. Tracked elements that say nothing, or do not fit the shape, are dropped.
+  /// The type with these fields. Tracked elements that say nothing, or do not fit the shape, are dropped. If it
+  /// `is_oversized`, the fields that hold compound types become Any.
   [[gnu::noinline]] Type get(TypeKind kind) {
     if (std::holds_alternative<AnyType>(kind)) return {};
     if (auto* tensor = std::get_if<TensorType>(&kind); tensor != nullptr && tensor->elements) {
@@ -236,9 +256,20 @@ class TypeTable {
       if (!informative || !fits || !is_trackable(tensor->dtype, count)) tensor->elements.reset();
     }
     if (const auto found = index_.find({&kind}); found != index_.end()) return Type(found->second);
-    const detail::InternedType& kept = types_.emplace_back(detail::InternedType{std::move(kind)});
+    if (is_oversized(kind)) {
+      detail::for_each_field(kind, [](Type& field) { field = nesting_of(field).depth > 1 ? Type() : field; });
+      return get(std::move(kind));
+    }
+    const detail::Nesting nesting = nesting_of(kind);
+    const detail::InternedType& kept = types_.emplace_back(detail::InternedType{std::move(kind), nesting});
     index_.emplace(detail::TypeKey{&kept.kind}, &kept);
     return Type(&kept);
+  }
+
+  /// True if the type is past the limits on nesting and on compound parts.
+  static bool is_oversized(const TypeKind& kind) {
+    const detail::Nesting nesting = nesting_of(kind);
+    return nesting.depth > limits::nesting || (nesting.depth > 2 && nesting.parts > limits::compound_parts);
   }
 
   /// A tensor of unknown rank.
@@ -274,6 +305,16 @@ class TypeTable {
   }
 
  private:
+  static detail::Nesting nesting_of(Type type) { return type.is_any() ? detail::Nesting() : type.interned_->nesting; }
+  static detail::Nesting nesting_of(const TypeKind& kind) {
+    detail::Nesting all;
+    detail::for_each_field(kind, [&](Type field) {
+      const detail::Nesting inner = nesting_of(field);
+      all = {std::min(std::max(all.parts, 1) + inner.parts, 1 << 29), std::max(all.depth, inner.depth + 1)};
+    });
+    return all;
+  }
+
   std::deque<detail::InternedType> types_;
   HashMap<detail::TypeKey, const detail::InternedType*> index_;
 };

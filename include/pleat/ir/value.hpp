@@ -26,6 +26,8 @@ struct ListValue {
   enum class Kind : std::uint8_t { tuple, sequence, optional };
   Kind kind = Kind::tuple;
   std::shared_ptr<const std::vector<Value>> items;
+  /// See `Value::inner_parts`.
+  std::int64_t inner_parts = 0;
 };
 
 /// A function as a value. Only the interpreter looks into the closure.
@@ -34,6 +36,8 @@ struct FunctionValue {
   std::shared_ptr<const Closure> closure;
   /// Null unless the function is a loop kernel.
   loops::KernelPtr kernel{};
+  /// See `Value::inner_parts`.
+  std::int64_t inner_parts = 0;
 };
 
 /// What a node gives when it runs. The default value is an omitted one, and is false.
@@ -53,8 +57,12 @@ class Value {
   /// A function.
   Value(FunctionValue function) : kind_(std::move(function)) {}
   /// A tuple, a sequence or an optional.
-  Value(ListValue::Kind kind, std::vector<Value> items)
-      : kind_(ListValue{kind, std::make_shared<const std::vector<Value>>(std::move(items))}) {}
+  Value(ListValue::Kind kind, std::vector<Value> items) {
+    std::int64_t parts = 0;
+    for (const Value& item : items) parts = saturating_add(parts, item.inner_parts());
+    const bool nests = std::ranges::any_of(items, [](const Value& item) { return item.as<ListValue>() != nullptr; });
+    kind_ = ListValue{kind, std::make_shared<const std::vector<Value>>(std::move(items)), saturating_add(parts, nests ? 1 : 0)};
+  }
 
   /// False for an omitted value.
   explicit operator bool() const { return kind_.index() != 0; }
@@ -70,6 +78,12 @@ class Value {
   /// The items, if the value is a list of this kind; else null.
   const std::vector<Value>* items(ListValue::Kind kind) const {
     return as<ListValue>() != nullptr && as<ListValue>()->kind == kind ? as<ListValue>()->items.get() : nullptr;
+  }
+  /// How many lists of lists, and closures around closures, it is made of, repeats counted. Walking a value and freeing
+  /// it take steps and stack in proportion.
+  std::int64_t inner_parts() const {
+    if (const auto* list = as<ListValue>()) return list->inner_parts;
+    return as<FunctionValue>() != nullptr ? as<FunctionValue>()->inner_parts : 0;
   }
 
  private:

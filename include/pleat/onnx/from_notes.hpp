@@ -41,6 +41,9 @@ class RecordMaker {
     module_.set_source(std::make_shared<Source>(SharedBytes{view.substr(model_start), all}, "", nullptr));
   }
 
+  // True if the model will hold bytes that the text gave as they are, and that may be anything.
+  bool has_raw_bytes() const { return has_raw_bytes_; }
+
  private:
   struct Owner {
     std::string bytes;
@@ -58,18 +61,31 @@ class RecordMaker {
     return found != notes.end() ? std::optional<std::string_view>(found->value) : std::nullopt;
   }
 
-  Message fields_of(OriginId origin, wire::Kind kind) const {
+  std::optional<std::string_view> find_raw(OriginId origin, std::string_view key) {
+    const auto bytes = find(origin, key);
+    has_raw_bytes_ = has_raw_bytes_ || bytes;
+    return bytes;
+  }
+
+  void note_opaque(const Attributes& attributes) {
+    for (const Attribute& item : attributes.items())
+      has_raw_bytes_ = has_raw_bytes_ || std::holds_alternative<OpaqueAttribute>(item.value);
+  }
+
+  Message fields_of(OriginId origin, wire::Kind kind) {
     const NoteScheme& scheme = scheme_of(kind);
     Message out;
     for (const auto& [key, value] : notes_at(origin)) {
       const auto named = std::ranges::find(scheme.named, key, &NoteScheme::Named::key);
       if (key == "raw") out.append(std::string_view(value));
+      has_raw_bytes_ = has_raw_bytes_ || key == "raw";
       if (key.starts_with(metadata_prefix)) out.add_entry(scheme.metadata, key.substr(metadata_prefix.size()), value);
       if (named == scheme.named.end()) continue;
       std::int64_t integer = 0;
       if (named->is_integer && std::from_chars(value.data(), value.data() + value.size(), integer).ec != std::errc()) {
         fail("the note ", key, " is not a number");
       }
+      if (key == "ir_version" && integer <= 0) fail("the note ir_version is not positive");
       named->is_integer ? out.add_integer(named->number, integer) : out.add_text(named->number, value);
     }
     return out;
@@ -97,6 +113,7 @@ class RecordMaker {
     Message record = fields_of(function.origin, wire::Kind::function);
     record.add_text(wire::function::domain, domain_in_file(function));
     if (!function.overload.empty()) record.add_text(wire::function::overload, function.overload);
+    note_opaque(function.defaults);
     HashSet<std::string_view> declared;
     for (const Attribute& item : function.defaults.items()) declared.insert(item.name);
     for (const Note& note : notes_at(function.origin)) {
@@ -120,6 +137,7 @@ class RecordMaker {
     for (const NodeId each : module_.nodes(id)) {
       Node& node = module_.edit(each);
       make_value(node.declaration, wire::Kind::value_info);
+      note_opaque(attributes_in(node.kind));
       if (auto* parameter = std::get_if<Parameter>(&node.kind)) {
         make_value(node.origin, wire::Kind::input);
         make_weight(parameter->record, parameter->default_value);
@@ -139,7 +157,7 @@ class RecordMaker {
   void make_value(OriginId& slot, wire::Kind kind) {
     if (notes_at(slot).empty()) return;
     Message record = fields_of(slot, kind);
-    if (const auto raw = find(slot, "raw_type")) record.add_text(wire::value_info::type, *raw);
+    if (const auto raw = find_raw(slot, "raw_type")) record.add_text(wire::value_info::type, *raw);
     if (const auto text = find(slot, "type")) {
       const auto encoded = encode_type_text(module_.context(), *text);
       if (!encoded) fail("the note ", in_quotes(*text), " is not a type");
@@ -150,8 +168,8 @@ class RecordMaker {
 
   void make_weight(OriginId& slot, const Tensor& value) {
     if (notes_at(slot).empty()) return;
-    if (const auto sparse = find(slot, "sparse")) return keep(slot, wire::Kind::sparse, *sparse);
-    if (const auto whole = find(slot, "tensor")) return keep(slot, wire::Kind::tensor, *whole);
+    if (const auto sparse = find_raw(slot, "sparse")) return keep(slot, wire::Kind::sparse, *sparse);
+    if (const auto whole = find_raw(slot, "tensor")) return keep(slot, wire::Kind::tensor, *whole);
     Message record = TensorWriter(nullptr, Placement::embedded, "").encode(value, "");
     record.append(fields_of(slot, wire::Kind::tensor));
     keep(slot, wire::Kind::tensor, record.bytes());
@@ -160,6 +178,7 @@ class RecordMaker {
   Module& module_;
   FunctionId main_;
   std::string bytes_;
+  bool has_raw_bytes_ = false;
   std::vector<std::tuple<OriginId*, wire::Kind, std::size_t, std::size_t>> records_;
 };
 

@@ -50,6 +50,7 @@ class ModelReader {
       if (field.is_integer(wire::model::ir_version)) facts_.ir_version = field.integer;
       if (field.is_message(wire::model::graph)) graphs.push_back(field.bytes);
       if (field.is_message(wire::model::functions)) functions.push_back(field.bytes);
+      wire::check_metadata(field, wire::model::metadata_props);
       if (!field.is_message(wire::model::training_info)) return;
       facts_.is_trainable = true;
       facts_.tensors.check_all(wire::Kind::training, field.bytes);
@@ -73,8 +74,9 @@ class ModelReader {
     Module& module = facts_.module;
     std::vector<Attribute> defaults;
     wire::for_each(message, [&](const wire::Field& field) {
-      if (field.is_message(wire::function::attribute_proto))
-        defaults.push_back(read_attribute(module, facts_.tensors, field.bytes, {}));
+      if (!field.is_message(wire::function::attribute_proto)) return;
+      facts_.tensors.check_all(wire::Kind::attribute, field.bytes);
+      defaults.push_back(read_attribute(module, facts_.tensors, field.bytes, {}));
     });
     const auto text = [&](std::uint32_t number) { return wire::find(message, number); };
     const Key key{canonical_domain(text(wire::function::domain)), text(wire::function::name),

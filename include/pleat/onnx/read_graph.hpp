@@ -18,6 +18,8 @@ struct ModelFacts {
   bool is_trainable = false;
   // The local function that a node calls, or none. The second argument is the depth of the call.
   std::function<FunctionId(const NodeRecord&, int)> find_function{};
+  // The TypeProtos that are known to be sound.
+  HashSet<std::string_view> checked_types{};
 };
 
 class FunctionReader {
@@ -52,19 +54,28 @@ class FunctionReader {
     for (const auto& [name, declaration] : graph.outputs) {
       results.push_back(lookup(name));
       if (!results.back()) fail("nothing defines the output ", in_quotes(name));
-      const OriginId origin =
-          declaration ? wire::add_record(module_, wire::Kind::value_info, *declaration) : OriginId();
+      const OriginId origin = declaration ? declare(wire::Kind::value_info, *declaration) : OriginId();
       module_.edit(builder_.region()).labels.push_back({name, origin});
     }
     for (const std::string_view info : graph.value_infos) {
       const NodeId id = lookup(wire::find(info, wire::value_info::name));
       if (id && module_.region_of(id) == builder_.region() && !module_[id].declaration) {
-        module_.edit(id).declaration = wire::add_record(module_, wire::Kind::value_info, info);
+        module_.edit(id).declaration = declare(wire::Kind::value_info, info);
       }
     }
     for (const std::string_view name : graph.annotated) pin(lookup(name));
     for (; hidden_.size() > outer_count; hidden_.pop_back()) values_[hidden_.back().first] = hidden_.back().second;
     return results;
+  }
+
+  // Only the writer looks into most ValueInfoProtos, but damage is the input's fault.
+  OriginId declare(wire::Kind kind, std::string_view info) {
+    wire::for_each(info, [&](const wire::Field& field) {
+      wire::check_metadata(field, wire::value_info::metadata_props);
+      if (field.is_message(wire::value_info::type) && model_.checked_types.insert(field.bytes).second)
+        read_type(builder_.types(), field.bytes, [](std::string_view) { return Dim(); });
+    });
+    return wire::add_record(module_, kind, info);
   }
 
   RegionId read_subgraph(std::string_view message, OriginId attribute, bool is_loop_body) {
@@ -96,7 +107,7 @@ class FunctionReader {
     // Before IR version 4 every initializer is listed as an input, and is still a constant.
     HashMap<std::string_view, OriginId> listed_weights;
     for (const auto& [name, declaration] : graph.inputs) {
-      const OriginId origin = declaration ? wire::add_record(module_, wire::Kind::input, *declaration) : OriginId();
+      const OriginId origin = declaration ? declare(wire::Kind::input, *declaration) : OriginId();
       const auto weight = weight_index.find(name);
       if (weight != weight_index.end() && model_.ir_version < 4) {
         listed_weights[name] = origin;

@@ -23,6 +23,7 @@ struct TensorRecord {
       if (field.is_message(t::raw_data)) raw_data = field.bytes;
       if (field.is_integer(t::data_location)) is_external = field.integer == 1;
       is_segment |= field.is_message(t::segment);
+      wire::check_metadata(field, t::metadata_props);
     });
   }
 };
@@ -69,6 +70,7 @@ class TensorReader {
  private:
   Tensor decode(const TensorRecord& record, std::string_view message) const {
     const auto count = element_count(record.dims);
+    if (record.dims.size() > limits::rank) fail("it has more than ", limits::rank, " axes");
     if (!count) fail("the shape [", joined(record.dims), "] has a negative size or is too large");
     const bool understood = record.dtype != DType::unknown && !record.is_segment;
     const std::int64_t size = packed_size(record.dtype, *count);

@@ -30,7 +30,7 @@ struct NodeRecord {
         case wire::node::domain: domain = canonical_domain(field.bytes); break;
         case wire::node::overload: overload = field.bytes; break;
         case wire::node::device_configurations: is_sharded = true; break;
-        default: break;
+        default: wire::check_metadata(field, wire::node::metadata_props);
       }
     });
   }
@@ -75,6 +75,7 @@ struct GraphRecord {
       if (field.is_message(g::input)) graph.inputs.push_back(value(field.bytes));
       if (field.is_message(g::output)) graph.outputs.push_back(value(field.bytes));
       if (field.is_message(g::value_info)) graph.value_infos.push_back(field.bytes);
+      wire::check_metadata(field, g::metadata_props);
       if (!field.is_message(g::quantization_annotation)) return;
       wire::for_each(field.bytes, [&](const wire::Field& part) {
         graph.annotated.push_back(part.is_message(2) ? wire::find(part.bytes, wire::entry::value) : part.bytes);
@@ -90,6 +91,7 @@ struct GraphRecord {
       if (field.is_message(wire::function::input)) body.inputs.push_back({field.bytes, {}});
       if (field.is_message(wire::function::output)) body.outputs.push_back({field.bytes, {}});
       if (field.is_message(wire::function::value_info)) body.value_infos.push_back(field.bytes);
+      wire::check_metadata(field, wire::function::metadata_props);
     });
     return body;
   }

@@ -65,7 +65,14 @@ template <class Action>
 auto with_records(const Module& module, Action action) {
   if (Source::of(module) != nullptr) return action(module);
   Module copy = module;
-  RecordMaker(copy, main_function(copy)).run();
+  RecordMaker maker(copy, main_function(copy));
+  maker.run();
+  if (maker.has_raw_bytes()) {
+    naming_errors("the raw bytes in its notes or attributes would spoil it", [&] {
+      const auto bytes = std::make_shared<const std::string>(encode(copy, {}, Placement::external, "data").model.bytes());
+      read_model(copy.context(), {*bytes, bytes}, {}, {.allow_missing_data = true});
+    });
+  }
   return action(copy);
 }
 

@@ -117,13 +117,13 @@ class Source : public SourceFile {
   // model's own link leads, as they do in the Hugging Face cache.
   Result<SharedBytes> map_data_file(std::string_view location) {
     namespace fs = std::filesystem;
-    if (path_.empty()) return decline("the model was not read from a file");
     const fs::path relative(location);
     const auto refuse = [&] { fail("its data file ", in_quotes(location), " is not inside the model's folder"); };
     if (location.empty() || location.find('\0') != std::string_view::npos || relative.has_root_path() ||
         *relative.lexically_normal().begin() == "..") {
       refuse();
     }
+    if (path_.empty()) return decline("the model was not read from a file");
     const fs::path folder = fs::canonical(fs::absolute(path_).parent_path());
     std::error_code error;
     const fs::path target = fs::canonical(folder / relative, error);

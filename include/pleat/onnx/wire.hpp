@@ -194,6 +194,11 @@ inline std::string_view find(std::string_view message, std::uint32_t number) {
   return found;
 }
 
+/// Throws now, and not when the model is written, if `field` is number `metadata` and its entry is damaged.
+inline void check_metadata(const Field& field, std::uint32_t metadata) {
+  if (field.is_message(metadata)) for_each(field.bytes, [](const Field&) {});
+}
+
 /// Calls `action(std::int64_t)` for each value of a repeated integer field, packed or not.
 template <class Action>
 void for_each_integer(const Field& field, Action action) {

@@ -124,6 +124,8 @@ class ConstantEvaluator {
 
   static Evaluated run(const Module& module, NodeId id, const SmallVector<Tensor>& operands) {
     const Call& call = *module[id].as<Call>();
+    if (estimate_string_bytes(call, operands, module[id].type) > limits::string_bytes)
+      return decline("its strings could be too large");
     if (Tensor deferred = defer(module, id, operands)) return deferred;
     return module.context().evaluate(*call.op, call.attributes, operands, call.result_count);
   }

@@ -141,12 +141,10 @@ class Folder {
     const SmallVector<Type> types = result_types(module[id].type, result_count_of(module, id));
     if (!is_allowed(rewriter, id, cost_of(rewriter, id, types))) return false;
     was_run_[id] = true;
-    // A loop that does not end must leave some work for other folds.
-    Interpreter interpreter(module, {.max_work = work_left(options_, rewriter.report()) / 2,
-                                     .max_nodes = limits::folded_nodes,
-                                     .max_tensor_bytes = options_.max_transient_bytes});
+    Interpreter interpreter(module, allowance(rewriter.report()));
     const Result<Value> value = interpreter.evaluate(*program);
     rewriter.report().work = saturating_add(rewriter.report().work, interpreter.work());
+    nodes_run_ += interpreter.nodes();
     if (!value) return refuse(rewriter, id, value.reason());
     Tensors results;
     for (const Value& result : types.size() == 1 ? Values{*value} : *value->items(ListValue::Kind::tuple)) {
@@ -156,6 +154,18 @@ class Folder {
     if (!is_allowed_once_known(rewriter, id, types, results)) return false;
     store(rewriter, id, results);
     return true;
+  }
+
+  // A loop that does not end must leave something for other folds.
+  InterpreterOptions allowance(const Report& report) const {
+    const std::int64_t nodes_left = limits::run_nodes(report.bytes_given()) - nodes_run_;
+    InterpreterOptions most{.max_work = work_left(options_, report) / 2,
+                            .max_nodes = std::min(nodes_left - nodes_left / 8, limits::folded_nodes),
+                            .max_tensor_bytes = options_.max_transient_bytes};
+    if (growth_of(options_)) return most;
+    most.max_work = std::min(most.max_work, limits::unbudgeted::loop_work(report.bytes_given()));
+    most.max_tensor_bytes = std::min(most.max_tensor_bytes, limits::unbudgeted::loop_bytes(report.bytes_given()));
+    return most;
   }
 
   // The size of text, and of a result whose shape depends on data, is known only after evaluation.
@@ -236,6 +246,7 @@ class Folder {
   bool casts_changed_ = false;
   std::vector<NodeId> refused_for_size_;
   std::int64_t bytes_at_refusal_ = 0;
+  std::int64_t nodes_run_ = 0;
   int retries_ = 0;
 };
 

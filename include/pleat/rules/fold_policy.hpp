@@ -45,10 +45,13 @@ struct FoldOptions {
   /// Asked about each call that could fold.
   std::function<Verdict(const Module&, NodeId)> should_fold{};
 
-  /// No budgets, and quantized weights fold too.
+  /// No growth budget, ample work, and quantized weights fold too. Only `limits::unbudgeted` stops a blow-up.
   static FoldOptions everything() {
-    return {
-        .growth_bytes = unlimited, .work_steps = unlimited, .max_transient_bytes = unlimited, .fold_quantized = true};
+    return {.growth_bytes = unlimited,
+            .work_per_byte = 1 << 14,
+            .work_steps = std::int64_t{1} << 34,
+            .max_transient_bytes = unlimited,
+            .fold_quantized = true};
   }
 };
 
@@ -102,6 +105,19 @@ inline bool has_oversized_input(const FoldOptions& options, const Module& module
   });
 }
 
+inline bool is_blow_up(const Report& so_far, const Module& module, NodeId id, const FoldCost& cost) {
+  const std::int64_t given = so_far.bytes_given();
+  const std::int64_t growth = saturating_add(so_far.bytes_after - given, cost.growth);
+  if (cost.growth <= 0 || growth <= limits::unbudgeted::compound_growth(given)) return false;
+  if (growth > limits::unbudgeted::growth(given)) return true;
+  std::int64_t read = 0;
+  HashSet<NodeId> seen;
+  for (const NodeId operand : module.operands(id)) {
+    if (seen.insert(operand).second) read = saturating_add(read, literal_count(module, operand));
+  }
+  return cost.elements > read && read > limits::unbudgeted::operand(given);
+}
+
 }  // namespace detail
 
 /// The scalar steps that evaluation may still take.
@@ -123,8 +139,11 @@ inline std::optional<Objection> object_to_fold(const FoldOptions& options, const
     }
     if (detail::has_oversized_input(options, module, id)) return Objection{"an input is over the limit"};
   }
+  if (!growth_of(options) && detail::is_blow_up(so_far, module, id, cost)) {
+    return Objection{"it would blow the module up, past the limits that hold without a budget"};
+  }
   if (cost.evaluates && cost.work > work_left(options, so_far)) {
-    return Objection{"the work budget does not cover it", true};
+    return Objection{"the work budget does not cover it", growth_of(options).has_value()};
   }
   std::int64_t freed_elements = 0;
   bool reads_tensor = false;

@@ -54,7 +54,7 @@ inline InlinePlan plan_private(const Module& module, const InlineOptions& option
     }
   });
   InlinePlan plan;
-  std::int64_t nodes_left = limits::inlined_nodes;
+  std::int64_t nodes_left = limits::inlined_nodes(module.node_limit());
   std::int64_t bytes_left = options.growth ? std::max<std::int64_t>(0, report.room(*options.growth)) : INT64_MAX / 2;
   for (const auto& group : connected_groups(module.functions(), [&](FunctionId id) {
          return globals_in({module, id});
@@ -97,7 +97,7 @@ inline InlinePlan plan_named(const Module& module, Span<FunctionId> callers, con
     Expansion size = measure(module, module[id].body, plan);
     size.is_chosen = keys.contains(id);
     plan[id] = size;
-    if (size.nodes > limits::inlined_nodes + module.node_limit() || size.depth > limits::nesting) {
+    if (size.nodes > limits::inlined_nodes(module.node_limit()) || size.depth > limits::nesting) {
       fail("inlining would make ", in_quotes(module[id].name), " too large or too deeply nested");
     }
   }

@@ -74,6 +74,21 @@ inline std::int64_t stored_size(const Tensor& tensor) {
   return size;
 }
 
+/// The bytes of the longest element of a tensor of strings.
+inline std::int64_t longest_string(const Tensor& tensor) {
+  if (!tensor.is_readable() || tensor.count() == 0) return 0;
+  const Tensor strings = tensor.resident();
+  Ints distinct = strings.shape();
+  for (std::size_t axis = 0; axis < distinct.size(); ++axis) {
+    if (strings.strides()[axis] == 0) distinct[axis] = 1;
+  }
+  const auto* first = reinterpret_cast<const std::string*>(strings.address());
+  std::int64_t longest = 0;
+  for_each_offset(collapse<1>(distinct, {strings.strides()}),
+                  [&](const auto& offsets) { longest = std::max(longest, to_signed(first[offsets[0]].size())); });
+  return longest;
+}
+
 /// True if both have the same type, shape and bits: 0.0 differs from -0.0, and a NaN equals itself.
 inline bool identical(const Tensor& a, const Tensor& b) {
   if (!a || !b) return !a && !b;

@@ -295,7 +295,7 @@ class FunctionParser {
       in_.list(")", [&] { fields.push_back(expression({})); });
       return add(first, Tuple{}, fields);
     }
-    if (dtype_named(first.text)) return add(first, Constant{parse_tensor(in_, file_.data)});
+    if (dtype_named(first.text)) return add(first, constant());
     if (in_.at("fn") || in_.at("impure") || in_.at("force_pure")) return lambda(first, request.target);
     if (in_.accept("if")) {
       const NodeId condition = expression({});
@@ -318,6 +318,14 @@ class FunctionParser {
     if (in_.at(Token::Kind::word) ? is_keyword(first.text) : !in_.at(Token::Kind::string))
       in_.expected("an expression");
     return call(first, Call{read_operator()}, {}, request);
+  }
+
+  Constant constant() {
+    // Budgets are a share of the module's size, so one repeated element must not count as any number of them.
+    constexpr std::int64_t most = 1 << 20;
+    Constant made{parse_tensor(in_, file_.data)};
+    if (!in_.failed() && !made.value.is_contiguous() && stored_size(made.value) > most) made.stored_bytes = most;
+    return made;
   }
 
   NodeId variable(const Token& place) {

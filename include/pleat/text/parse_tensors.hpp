@@ -96,7 +96,13 @@ inline Tensor parse_tensor(Lexer& in, const TensorData& data) {
   const std::int64_t wanted = is_repeated ? 1 : *count;
   if (elements.count() != wanted) in.error_at(first, "expected ", wanted, " elements, but found ", elements.count());
   if (in.failed()) return {};
-  return is_repeated ? elements.reshaped({}).broadcast_to(shape) : elements.reshaped(shape);
+  if (!is_repeated) return elements.reshaped(shape);
+  const bool fits = dtype == DType::string
+                        ? saturating_multiply(*count, to_signed(sizeof(std::string)) + longest_string(elements)) <=
+                              limits::string_bytes
+                        : packed_size(*dtype, *count) <= limits::repeated_bytes;
+  if (!fits) in.error_at(first, "the repeated element stands for too large a tensor");
+  return elements.reshaped({}).broadcast_to(shape);
 }
 
 }  // namespace pleat::detail

@@ -53,7 +53,8 @@ class TypeParser {
   }
 
   Type type() {
-    return context_.types().get(in_.nested([&]() -> TypeKind {
+    const Token first = in_.peek();
+    TypeKind kind = in_.nested([&]() -> TypeKind {
       if (in_.accept("Any")) return {};
       if (in_.at("(") || in_.at("impure")) return tuple_or_function();
       if (in_.accept("Sequence")) return SequenceType{wrapped()};
@@ -64,7 +65,9 @@ class TypeParser {
       const PrimType prim{dtype(), in_.accept("=") ? dim({}) : Dim()};
       in_.expect(")");
       return prim;
-    }));
+    });
+    if (TypeTable::is_oversized(kind)) in_.error_at(first, "the type is nested too deeply, or has too many parts");
+    return context_.types().get(std::move(kind));
   }
 
  private:
