@@ -36,6 +36,11 @@ require_build_tools() {
     'libcli11-dev:has_header CLI/CLI.hpp'
 }
 
+require_sanitizers() {
+  require 'clang-19:command -v clang++-19' \
+    'libclang-rt-19-dev:compgen -G "$(clang++-19 -print-resource-dir)/lib/*/libclang_rt.asan*"'
+}
+
 # Usage: build TARGET [CMAKE_OPTION...]   Prints only to standard error, and nothing if the target is up to date.
 build() {
   local target=$1 static=OFF

@@ -4,7 +4,7 @@
 
 namespace {
 
-fuzz::Target target = fuzz::Target::onnx;
+fuzz::Target chosen = fuzz::Target::onnx;
 
 template <class Mutator>
 std::string mutated(std::string bytes, unsigned seed) {
@@ -21,19 +21,19 @@ std::string mutated(std::string bytes, unsigned seed) {
 }  // namespace
 
 extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** argv) {
-  target = fuzz::target_named(**argv);
+  chosen = fuzz::target_named(**argv);
   return 0;
 }
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  fuzz::exercise(target, {reinterpret_cast<const char*>(data), size});
+  fuzz::exercise(chosen, {reinterpret_cast<const char*>(data), size});
   return 0;
 }
 
 extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size, std::size_t max_size,
                                                unsigned seed) {
-  if (target == fuzz::Target::npy && seed % 2 == 0) return LLVMFuzzerMutate(data, size, max_size);
+  if (chosen == fuzz::Target::npy && seed % 2 == 0) return LLVMFuzzerMutate(data, size, max_size);
   char* const bytes = reinterpret_cast<char*>(data);
-  const auto mutate = target == fuzz::Target::onnx ? mutated<fuzz::MessageMutator> : mutated<fuzz::TextMutator>;
+  const auto mutate = chosen == fuzz::Target::onnx ? mutated<fuzz::MessageMutator> : mutated<fuzz::TextMutator>;
   return mutate({bytes, size}, seed).copy(bytes, max_size);
 }

@@ -122,6 +122,8 @@ def programs():
     yield "functions_that_nest_tuples", program("return @a(%x)", callers("@(@(@(%x)))", "(%x,)", 12, "Any"))
     yield "closures", program(bindings("fn($:Any){return Sin($)}", "fn($:Any){return %(%(%($)))}", 24) + "(%x)")
     yield "recursion", program("return @a(%x)", "fn @a(%x: f32[n]) -> f32[n] { return @a(@a(%x)) }")
+    yield "recursion_of_closures", program("return @a(%x)", "fn @a(%f: Any) -> Any { return @a(fn() { return %f }) }")
+    yield "nested_input", f"pleat 1 public fn @main(%x: {'Sequence(' * 60}f32[1]{')' * 60}) {{ return %x }}".encode()
     yield "tuples", program(bindings("%x", "(%,%,%)", 48))
     yield "tuples_of_constants", program(bindings("f32[]{1}", "(%,%,%)", 48))
     yield "tuples_in_branches", program(bindings("%x", "if bool[]{true}{return(%,%,%)}else{return(%,%,%)}", 16))
@@ -131,9 +133,8 @@ def programs():
     yield "sizes", program(bindings("Shape(%x)", "Max(Mul(%,%),Add(%,%))", 28))
     yield "products", program("return shape(" + "*".join(f"(n/{i}+n%{i})" for i in range(2, 60)) + ")")
     yield "results", program("_=unchecked Split(%x)#131072 " * 30 + "return %x")
-    for dtype, element in [("f32", "1"), ("string", '"ab"')]:
-        large = f"{dtype}[{2**44}]{{all {element}}}"
-        yield f"repeated_{dtype}", program(f"return {large}, {large}")
+    for name, large in [("numbers", f"f32[{2**32}]{{all 1}}"), ("strings", f'string[{2**44}]{{all "ab"}}')]:
+        yield f"repeated_{name}", program(f"return {large}, {large}")
     yield "repeated_and_summed", program(f"return ReduceSum(f32[{2**44}]{{all 1}})")
     nest = "".join(f"for {name}: 99 {{" for name in NAMES[:9]) + "B[0] = B[0] * A[0] + 1" + "}" * 9
     yield "kernel", program(

@@ -1,5 +1,7 @@
 """Reading and writing .onnx files: whatever pleat does not rewrite comes out as it went in."""
 
+import os
+
 import numpy as np
 import onnx
 import pytest
@@ -139,7 +141,19 @@ def test_external_data_is_folded_and_stays_external(tmp_path, target):
         ("location", "absent.bin", "No such file"),
         ("location", "../beside.bin", "not inside the model's folder"),
         ("location", "link.bin", "not inside the model's folder"),
+        ("location", "sub/../../beside.bin", "not inside the model's folder"),
+        ("location", "up/beside.bin", "not inside the model's folder"),
+        ("location", "../in2/weights.bin", "not inside the model's folder"),
+        ("location", "up/in2/weights.bin", "not inside the model's folder"),
+        ("location", "{folder}/beside.bin", "not inside the model's folder"),
+        ("location", "weights.bin\0", "not inside the model's folder"),
+        ("location", "pipe", "not a regular file"),
+        ("location", ".", "a folder"),
+        ("location", "pointer", "Git LFS"),
         ("offset", "99999999", "past the end"),
+        ("offset", str(2**63 - 1), "past the end"),
+        ("offset", str(2**64), "not a size"),
+        ("length", "-1", "not a size"),
         ("length", "12", "needs 8192"),
     ],
 )
@@ -147,6 +161,11 @@ def test_bad_external_data_is_named(tmp_path, key, value, cause):
     source = save_with_data(tmp_path / "in")
     (tmp_path / "beside.bin").write_bytes(bytes(30000))
     (tmp_path / "in/link.bin").symlink_to("../beside.bin")
+    (tmp_path / "in/up").symlink_to("..")
+    (tmp_path / "in/pointer").write_text("version https://git-lfs.github.com/spec/v1\n")
+    os.mkfifo(tmp_path / "in/pipe")
+    save_with_data(tmp_path / "in2")
+    value = value.format(folder=tmp_path)
     model = onnx.load(source, load_external_data=False)
     next(entry for entry in model.graph.initializer[0].external_data if entry.key == key).value = value
     source.write_bytes(model.SerializeToString())
@@ -154,10 +173,14 @@ def test_bad_external_data_is_named(tmp_path, key, value, cause):
     assert done.returncode == 1 and cause in done.stderr and '"w"' in done.stderr
 
 
-def test_a_cache_of_links_into_one_store_works(tmp_path):
+def test_the_hugging_face_cache_works_and_its_links_cannot_lead_further(tmp_path):
     save_with_data(tmp_path / "blobs")
-    (tmp_path / "snapshot").mkdir()
-    for name in ["model.onnx", "weights.bin"]:
-        (tmp_path / "snapshot" / name).symlink_to(f"../blobs/{name}")
-    assert pleat_opt(tmp_path / "snapshot/model.onnx", "-o", tmp_path / "out.onnx").returncode == 0
+    (snapshot := tmp_path / "snapshots/revision/onnx").mkdir(parents=True)
+    for name, digest in [("model.onnx", "0a1b"), ("weights.bin", "2c3d")]:
+        (tmp_path / "blobs" / name).rename(tmp_path / "blobs" / digest)
+        (snapshot / name).symlink_to(f"../../../blobs/{digest}")
+    assert pleat_opt(snapshot / "model.onnx", "-o", tmp_path / "out.onnx").returncode == 0
+    (tmp_path / "blobs/2c3d").rename(tmp_path / "outside")
+    (tmp_path / "blobs/2c3d").symlink_to("../outside")
+    assert "not inside the model's folder" in pleat_opt(snapshot / "model.onnx", "-o", tmp_path / "out.onnx").stderr
     assert count_operators(onnx.load(tmp_path / "out.onnx")) == {"Gemm": 1}

@@ -25,7 +25,9 @@ inline Module load_any(Context& context, const std::filesystem::path& path) {
   if (format_of(path) == FileFormat::onnx) return load(context, path);
   const detail::SharedBytes file = detail::naming_errors(str("cannot read ", escaped(path.string())), [&] {
     if (format_of(path) == FileFormat::graphviz) fail("pleat writes Graphviz files, but does not read them");
-    return *detail::map_file(path);
+    detail::SharedBytes text = *detail::map_file(path);
+    detail::refuse_lfs_pointer(text.bytes);
+    return text;
   });
   return std::move(*parse_text(context, file.bytes, path.string()));
 }
@@ -56,6 +58,7 @@ inline Tensor load_tensor(const std::filesystem::path& path) {
       str("cannot read ", escaped(path.string())),
       [&] {
         const detail::SharedBytes file = *detail::map_file(path);
+        detail::refuse_lfs_pointer(file.bytes);
         if (file.bytes.starts_with("\x93NUMPY") || path.extension() == ".npy") return *read_npy(file.bytes, file.owner);
         if (path.extension() != ".pb") fail("it is neither a .npy nor a .pb file");
         detail::Source source(file, path, nullptr);

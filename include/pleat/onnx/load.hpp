@@ -42,7 +42,7 @@ class ModelReader {
 
   void read(std::string_view model) {
     if (model.empty()) fail("the file is empty");
-    if (is_lfs_pointer(model)) fail("it is a Git LFS pointer, not a model; run `git lfs pull`");
+    refuse_lfs_pointer(model);
     if (std::ssize(model) > INT32_MAX) fail("it is larger than the 2 GiB that protobuf allows");
     Names graphs;
     Names functions;

@@ -33,6 +33,10 @@ inline Result<SharedBytes> map_file(const std::filesystem::path& path) {
 
 inline bool is_lfs_pointer(std::string_view bytes) { return bytes.starts_with("version https://git-lfs"); }
 
+inline void refuse_lfs_pointer(std::string_view bytes) {
+  if (is_lfs_pointer(bytes)) fail("it is a Git LFS pointer, not the file itself; run `git lfs pull`");
+}
+
 class Source : public SourceFile {
  public:
   // `path` is empty for a model that was given as bytes.
