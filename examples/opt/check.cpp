@@ -49,7 +49,8 @@ double default_tolerance(const pl::Module& module) {
   return tolerance;
 }
 
-// A drawn input may keep a loop running for ever or end up as a size, and a small file may double its work at each node.
+// A drawn input may keep a loop running for ever or end up as a size, and a small file may double its work at each
+// node.
 pl::InterpreterOptions allowance(const pl::Module& module, const pl::Values& arguments) {
   std::int64_t bytes = 0;
   for_each_node(module, [&](pl::NodeId id) { bytes += pl::footprint(module, id); });
@@ -149,7 +150,7 @@ class Checker {
   }
 
   Difference compare(const pl::Values& arguments, const pl::Values& wanted, const std::string& label,
- pl::InterpreterOptions most) {
+                     pl::InterpreterOptions most) {
     const auto disagree = [&](const auto&... parts) {
       pl::fail("the results disagree on ", label, ", so nothing was written: ", parts...);
     };

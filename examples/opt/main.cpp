@@ -85,8 +85,7 @@ void add_options(CLI::App& app, PassOptions& options) {
   add_list(app, "--assume", options.facts, "FACT", "Rely on a fact about a dim, such as 'seq>=1' or 'height%32==0'")
       ->delimiter(',');
   app.add_flag("--exact", options.exact, "Merge no constants into weights; let a computed 0 in a Reshape copy a size");
-  auto* all =
-      app.add_flag("--fold-all", options.fold_all, "Fold without a growth budget, quantized weights too");
+  auto* all = app.add_flag("--fold-all", options.fold_all, "Fold without a growth budget, quantized weights too");
   app.add_option("--max-growth", options.growth_percent, "Let the model grow by this much, plus 1 KiB (default 5)")
       ->type_name("PERCENT")
       ->check(CLI::Range(0, 1'000'000'000).description(""))

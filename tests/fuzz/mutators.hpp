@@ -160,7 +160,7 @@ class MessageMutator : public Mutator {
     if (field.type != protozero::pbf_wire_type::length_delimited) {
       return out + mutated_data(std::string(field.encoded.substr(out.size())));
     }
-    const std::string content = !is_word(field.content)          ? mutated(field.content, field.number)
+    const std::string content = !is_word(field.content)           ? mutated(field.content, field.number)
                                 : below(4) > 0 && !words_.empty() ? std::string(words_[below(words_.size())])
                                                                   : scrambled(std::string(field.content), 8);
     protozero::add_varint_to_buffer(&out, content.size());

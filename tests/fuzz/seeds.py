@@ -63,7 +63,9 @@ def programs():
     """The raw strings of the C++ tests that hold functions, and the programs in the docs."""
     for path in sorted([*ROOT.glob("tests/unit/*.cpp"), *ROOT.glob("examples/*.cpp"), *ROOT.glob("docs/*.md")]):
         source = path.read_text()
-        texts = re.findall(r'R"\((.*?)\)"(?=[,;)])', source, re.DOTALL) + re.findall(r'"((?:public )?fn @[^"]*})"', source)
+        texts = re.findall(r'R"\((.*?)\)"(?=[,;)])', source, re.DOTALL) + re.findall(
+            r'"((?:public )?fn @[^"]*})"', source
+        )
         for text in texts + re.findall(r"```pleat\n(.*?)```", source, re.DOTALL):
             if re.search("(fn|kernel) @", text):
                 yield (text if text.startswith("pleat 1") else "pleat 1\n" + text).encode()

@@ -68,7 +68,10 @@ def models():
     yield "concat", model(chain(DOUBLE, 20), ONE)
     yield "concat_of_input", model("a = Neg (x) " + chain(DOUBLE, 20))
     yield "concat_and_sum", model(chain(DOUBLE, 20, "ReduceSum"), ONE)
-    yield "concat_of_unknown_size", model("a = Compress (y1, y2) " + chain(DOUBLE, 20), "float[2] y1 = {1, 2}, bool[1] y2 = {1}")
+    yield (
+        "concat_of_unknown_size",
+        model("a = Compress (y1, y2) " + chain(DOUBLE, 20), "float[2] y1 = {1, 2}, bool[1] y2 = {1}"),
+    )
     yield "concat_in_loop", model(loop(DOUBLE.format(x="v", y="w")), f"{ONE}, {TRIPS}")
     yield "tile", model(chain("{y} = Tile ({x}, y2)", 40), ONE + ", int64[1] y2 = {2}")
     yield "tile_and_sum", model(chain("{y} = Tile ({x}, y2)", 40, "ReduceSum"), ONE + ", int64[1] y2 = {2}")
@@ -79,21 +82,32 @@ def models():
     yield "range", model("y = Range (a, b, a)", f"int64 a = {{1}}, int64 b = {{{2**40}}}")
     yield "strings", model(chain("{y} = StringConcat ({x}, {x})", 36), 'string[1] a = {"ab"}')
     yield "strings_in_loop", model(loop("w = StringConcat (v, v)"), f'string[1] a = {{"ab"}}, {TRIPS}')
-    yield "strings_repeated", model(
-        chain("{y} = StringConcat ({x}, {x})", 9, "Identity").replace("y = Identity (j)", "y = Tile (j, y2)"),
-        f'string[1] a = {{"{"ab" * 100}"}}, int64[1] y2 = {{{2**20}}}',
+    yield (
+        "strings_repeated",
+        model(
+            chain("{y} = StringConcat ({x}, {x})", 9, "Identity").replace("y = Identity (j)", "y = Tile (j, y2)"),
+            f'string[1] a = {{"{"ab" * 100}"}}, int64[1] y2 = {{{2**20}}}',
+        ),
     )
-    yield "sequences_in_loop", model(
-        f"s = SplitToSequence (a) {loop(PIECES, 's', result='t')} y = SequenceLength (t)", f"{ONE}, {TRIPS}"
+    yield (
+        "sequences_in_loop",
+        model(f"s = SplitToSequence (a) {loop(PIECES, 's', result='t')} y = SequenceLength (t)", f"{ONE}, {TRIPS}"),
     )
-    yield "sequences", model(
-        chain("{x}1 = SequenceConstruct ({x}, {x}, {x}, {x}) {y} = ConcatFromSequence <axis = 0> ({x}1)", 12), ONE
+    yield (
+        "sequences",
+        model(
+            chain("{x}1 = SequenceConstruct ({x}, {x}, {x}, {x}) {y} = ConcatFromSequence <axis = 0> ({x}1)", 12), ONE
+        ),
     )
-    yield "sizes", model(
-        "a = Shape (x) y1 = Shape (y2) " + chain(SIZES, 14, "ConstantOfShape"), inputs="float[n] x, float[m] y2"
+    yield (
+        "sizes",
+        model("a = Shape (x) y1 = Shape (y2) " + chain(SIZES, 14, "ConstantOfShape"), inputs="float[n] x, float[m] y2"),
     )
     for name, pattern in [("backtracking", "(a*)*(a*)*b"), ("repeats", "(((a{99}){99}){99}){99}")]:
-        yield f"regex_{name}", model(f'y = RegexFullMatch <pattern = "{pattern}"> (a)', f'string[1] a = {{"{"a" * 99}"}}')
+        yield (
+            f"regex_{name}",
+            model(f'y = RegexFullMatch <pattern = "{pattern}"> (a)', f'string[1] a = {{"{"a" * 99}"}}'),
+        )
     letters = NAMES[:40]
     yield "einsum", model(f'y = Einsum <equation = "{",".join(letters)}"> ({", ".join("a" * len(letters))})', ONE)
 
@@ -137,8 +151,12 @@ def programs():
         yield f"repeated_{name}", program(f"return {large}, {large}")
     yield "repeated_and_summed", program(f"return ReduceSum(f32[{2**44}]{{all 1}})")
     nest = "".join(f"for {name}: 99 {{" for name in NAMES[:9]) + "B[0] = B[0] * A[0] + 1" + "}" * 9
-    yield "kernel", program(
-        "return pleat::call_kernel[f32[1]](@k, (f32[1]{1},))", f"kernel @k(A: f32[1], B: f32[1]) {{ B[0] = 0 {nest} }}"
+    yield (
+        "kernel",
+        program(
+            "return pleat::call_kernel[f32[1]](@k, (f32[1]{1},))",
+            f"kernel @k(A: f32[1], B: f32[1]) {{ B[0] = 0 {nest} }}",
+        ),
     )
 
 

@@ -21,7 +21,9 @@ CHANGES = "/^(open|creat|p?write|copy_file|sendfile|f?truncate|fallocate|link|re
 def save_model(path, value, location=None):
     """A model whose result is `-value`, 40,000 times."""
     weight = numpy_helper.from_array(np.full(40_000, value, np.float32), "w")
-    graph = helper.make_graph([helper.make_node("Neg", ["w"], ["y"])], "g", [], [onnx.ValueInfoProto(name="y")], [weight])
+    graph = helper.make_graph(
+        [helper.make_node("Neg", ["w"], ["y"])], "g", [], [onnx.ValueInfoProto(name="y")], [weight]
+    )
     onnx.save(make_model(graph, 21), path, save_as_external_data=bool(location), location=location)
     return path
 
@@ -58,7 +60,8 @@ def folder(tmp_path):
 @pytest.mark.parametrize("fault", ["signal=KILL", "error=ENOSPC"])
 @pytest.mark.parametrize(
     ("source", "target"),
-    [("a.onnx", name) for name in ["a.onnx", "b.onnx", "new.onnx", "b.pleat", "b.dot"]] + [("whole.onnx", "whole.onnx")],
+    [("a.onnx", name) for name in ["a.onnx", "b.onnx", "new.onnx", "b.pleat", "b.dot"]]
+    + [("whole.onnx", "whole.onnx")],
 )
 def test_a_fault_at_each_system_call(folder, source, target, fault):
     def traced(*options):

@@ -192,8 +192,7 @@ class Interpreter {
       std::int64_t depth = 0;
       for (const auto& entry : closure.captured) depth = std::max(depth, entry.second.inner_parts() + 1);
       return FunctionValue{node.type, std::make_shared<const Closure>(std::move(closure)),
-                           node.as<Global>() != nullptr ? module_[node.as<Global>()->function].kernel : nullptr,
-                           depth};
+                           node.as<Global>() != nullptr ? module_[node.as<Global>()->function].kernel : nullptr, depth};
     };
     return visit(
         node,

@@ -61,7 +61,8 @@ class Value {
     std::int64_t parts = 0;
     for (const Value& item : items) parts = saturating_add(parts, item.inner_parts());
     const bool nests = std::ranges::any_of(items, [](const Value& item) { return item.as<ListValue>() != nullptr; });
-    kind_ = ListValue{kind, std::make_shared<const std::vector<Value>>(std::move(items)), saturating_add(parts, nests ? 1 : 0)};
+    kind_ = ListValue{kind, std::make_shared<const std::vector<Value>>(std::move(items)),
+                      saturating_add(parts, nests ? 1 : 0)};
   }
 
   /// False for an omitted value.

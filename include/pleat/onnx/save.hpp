@@ -69,7 +69,8 @@ auto with_records(const Module& module, Action action) {
   maker.run();
   if (maker.has_raw_bytes()) {
     naming_errors("the raw bytes in its notes or attributes would spoil it", [&] {
-      const auto bytes = std::make_shared<const std::string>(encode(copy, {}, Placement::external, "data").model.bytes());
+      const auto bytes =
+          std::make_shared<const std::string>(encode(copy, {}, Placement::external, "data").model.bytes());
       read_model(copy.context(), {*bytes, bytes}, {}, {.allow_missing_data = true});
     });
   }
