@@ -60,7 +60,7 @@ pl::InterpreterOptions allowance(const pl::Module& module, const pl::Values& arg
   // Without a loop, each weight may still meet each element of the inputs.
   const std::int64_t uses = 16384 + (pl::count_operators(module).contains("Loop") ? 0 : 16 * input_bytes);
   return {.max_work = pl::limits::Scaled{1 << 30, uses}(bytes),
-          .max_nodes = pl::limits::inlined_nodes(module.node_limit()) + 16 * bytes,
+          .max_nodes = (1 << 18) + 256 * std::int64_t{module.node_limit()} + 16 * bytes,
           .max_tensor_bytes = std::min(tensor_bytes, std::int64_t{1} << 32),
           .doubts = pl::Doubts::resolve};
 }

@@ -153,7 +153,7 @@ def test_nesting(refusal, deep, tmp_path):
         ('module !1 public fn @f() { return f32[]{1} } !1 = {ir_version="0"}', "ir_version"),
         ('module !1 public fn @f() { return f32[]{1} } !1 = {raw="\\x08\\x00"}', "raw bytes"),
         ('public fn @f() { %y = f32[]{1} !1 return %y } !1 = {tensor="\\x10\\x01"}', "raw bytes"),
-        ('public fn @f() { %y = unchecked a::B<v=opaque "\\x2a\\x02\\x10\\x01">() return %y }', "raw bytes"),
+        ('public impure fn @f() { %y = unchecked a::B<v=opaque "\\x2a\\x02\\x10\\x01">() return %y }', "raw bytes"),
     ],
 )
 def test_text(refusal, text, cause):

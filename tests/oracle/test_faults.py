@@ -75,6 +75,7 @@ def test_a_fault_at_each_system_call(folder, source, target, fault):
     after = contents(folder)
     assert after[target] != before.get(target)
     assert all(after[name] == before[name] for name in before if name != target)
+    data = {name: content for name, content in after.items() if name.endswith(".data")}
     lines = log.read_text().splitlines()
     first = next(i for i, line in enumerate(lines) if source in line)
     seen, outcomes = Counter(), set()
@@ -91,7 +92,7 @@ def test_a_fault_at_each_system_call(folder, source, target, fault):
         is_new = now.get(target) == after[target]
         outcomes.add(is_new)
         # A new data file may be there before its model is.
-        assert now in ([after] if is_new else [before, after | before]), lines[i]
+        assert now in ([after] if is_new else [before, before | data]), lines[i]
         if fault != "signal=KILL":
             assert done.returncode == (0 if is_new else 1) and (is_new or "No space left" in done.stderr), lines[i]
     assert outcomes == {False, True}
