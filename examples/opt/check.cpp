@@ -52,8 +52,7 @@ double default_tolerance(const pl::Module& module) {
 // A drawn input may keep a loop running for ever or end up as a size, and a small file may double its work at each
 // node.
 pl::InterpreterOptions allowance(const pl::Module& module, const pl::Values& arguments) {
-  std::int64_t bytes = 0;
-  for_each_node(module, [&](pl::NodeId id) { bytes += pl::footprint(module, id); });
+  const std::int64_t bytes = module.bytes();
   std::int64_t input_bytes = 0;
   for (const pl::Value& argument : arguments) input_bytes += argument.tensor() ? stored_size(argument.tensor()) : 0;
   const std::int64_t tensor_bytes = (1 << 26) + 1024 * bytes + 256 * input_bytes;
