@@ -22,7 +22,9 @@ def test_a_blowup_is_contained(name, flags, tmp_path):
     done = pleat_opt(source, "-o", target, *flags, preexec_fn=limit_resources)
     if done.returncode != 0:
         assert done.returncode == 1
-        assert done.stderr.startswith((f"pleat-opt: {source}:", "pleat-opt: --check could not run", "pleat-opt: --check cannot")), done.stderr
+        assert done.stderr.startswith(
+            (f"pleat-opt: {source}:", "pleat-opt: --check could not run", "pleat-opt: --check cannot")
+        ), done.stderr
     elif "--fold-all" not in flags:
         assert target.stat().st_size < 2**20
     target.unlink(missing_ok=True)

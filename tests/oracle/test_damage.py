@@ -79,6 +79,20 @@ def test_a_repeated_input_or_initializer(refusal, part, name):
     assert f'"{name}" is defined twice' in refusal(damaged)
 
 
+@pytest.mark.parametrize("kind", [onnx.AttributeProto.INTS, onnx.AttributeProto.GRAPHS])
+def test_a_graph_in_an_attribute_of_another_type(refusal, kind):
+    damaged = model(BRANCHES.format("p = Neg (w)"))
+    damaged.graph.node[0].attribute[0].type = kind
+    assert '"then_branch" holds a graph' in refusal(damaged)
+
+
+def test_an_attribute_without_a_type_is_read_the_same_way_again(tmp_path):
+    branch = onnx.parser.parse_graph("t () => (p) { p = Neg (w) }").SerializeToString()
+    node = field(2, b"z") + field(4, b"Unknown") + field(5, field(1, b"a") + field(14, b"\x05") + field(6, branch))
+    (path := tmp_path / "m.onnx").write_bytes(with_graph_fields(model(), field(1, node)))
+    assert [pleat_opt(path, "-o", path).returncode for _ in range(2)] == [0, 0]
+
+
 def test_nodes_are_sorted_in_subgraphs_and_functions_and_by_what_subgraphs_read():
     body = BRANCHES.format("p = Exp (r) r = Abs (late)") + " late = l.f (x)"
     after = simplify(model(body, FUNCTION.format("y = Sin (z) z = Cos (x)")), "--passes=none")
@@ -132,7 +146,7 @@ def test_damage_in_metadata_or_a_declared_type_is_blamed_on_the_input(refusal, f
         lambda depth: with_graph_fields(model(), nested([1, 5, 6] * depth, b"")),
         lambda depth: with_graph_fields(model(), field(11, field(1, b"z") + nested([2] + [4, 1] * depth, b""))),
         lambda depth: model().SerializeToString() + nested([20, 1] + [1, 5, 6] * (depth - 1), b""),
-        lambda depth: model().SerializeToString() + nested([25, 11], b"\xa0\x01\x02" + nested([6, 1, 5] * depth, b"")),
+        lambda depth: model().SerializeToString() + nested([25, 11], b"\xa0\x01\x05" + nested([6, 1, 5] * depth, b"")),
     ],
     ids=["subgraphs", "types", "training", "default_attribute"],
 )

@@ -18,9 +18,9 @@ from onnx import helper, numpy_helper
 CHANGES = "/^(open|creat|p?write|copy_file|sendfile|f?truncate|fallocate|link|rename|unlink|f?chmod|close)"
 
 
-def save_model(path, value, location=None):
-    """A model whose result is `-value`, 40,000 times."""
-    weight = numpy_helper.from_array(np.full(40_000, value, np.float32), "w")
+def save_model(path, value, location=None, count=40_000):
+    """A model whose result is `-value`, `count` times."""
+    weight = numpy_helper.from_array(np.full(count, value, np.float32), "w")
     graph = helper.make_graph(
         [helper.make_node("Neg", ["w"], ["y"])], "g", [], [onnx.ValueInfoProto(name="y")], [weight]
     )
@@ -61,13 +61,16 @@ def folder(tmp_path):
 @pytest.mark.parametrize(
     ("source", "target"),
     [("a.onnx", name) for name in ["a.onnx", "b.onnx", "new.onnx", "b.pleat", "b.dot"]]
-    + [("whole.onnx", "whole.onnx")],
+    + [("whole.onnx", "whole.onnx"), ("large.onnx", "large.onnx")],
 )
 def test_a_fault_at_each_system_call(folder, source, target, fault):
     def traced(*options):
         command = ["strace", "-f", "-o", log, f"--trace={CHANGES}", *options, PLEAT_OPT, source, "-o", target]
         return subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=120, check=False)
 
+    if source == "large.onnx":
+        # Several threads write a file of this size.
+        save_model(folder / source, 4, "large.onnx.data", 1_200_000)
     log = folder.parent / "calls"
     before = contents(folder)
     if "ptrace" in traced().stderr.lower():

@@ -74,9 +74,8 @@ class ModelReader {
     Module& module = facts_.module;
     std::vector<Attribute> defaults;
     wire::for_each(message, [&](const wire::Field& field) {
-      if (!field.is_message(wire::function::attribute_proto)) return;
-      facts_.tensors.check_all(wire::Kind::attribute, field.bytes);
-      defaults.push_back(read_attribute(module, facts_.tensors, field.bytes, {}));
+      if (field.is_message(wire::function::attribute_proto))
+        defaults.push_back(read_attribute(module, facts_.tensors, field.bytes, {}));
     });
     const auto text = [&](std::uint32_t number) { return wire::find(message, number); };
     const Key key{canonical_domain(text(wire::function::domain)), text(wire::function::name),

@@ -14,7 +14,9 @@ inline std::uint32_t value_field(std::string_view message) {
   bool is_reference = false;
   wire::for_each(message, [&](const wire::Field& field) {
     if (field.is_integer(a::type)) declared = field.integer;
-    if ((field.number >= a::f && field.number <= a::graphs) || field.number == a::tp) present = field.number;
+    const bool is_value = (field.number >= a::f && field.number <= a::graphs) || field.number == a::tp;
+    // Graphs are written anew and first, so their place must not decide.
+    if (is_value && present != a::g && present != a::graphs) present = field.number;
     is_reference |= field.is_message(a::ref_attr_name) && !field.bytes.empty();
   });
   if (is_reference) return a::ref_attr_name;
@@ -43,6 +45,11 @@ inline Attribute read_attribute(Module& module, const TensorReader& tensors, std
   std::vector<float> reals;
   SmallVector<std::string_view> parts;
   wire::for_each(message, [&](const wire::Field& field) {
+    // The values that such a graph reads would look unused.
+    if (field.number != number && wire::nested_kind(wire::Kind::attribute, field) == wire::Kind::graph &&
+        !field.bytes.empty()) {
+      fail("the attribute ", in_quotes(wire::find(message, a::name)), " holds a graph, but is of another type");
+    }
     if (field.number != number) return;
     if (number == a::i || number == a::ints) {
       wire::for_each_integer(field, [&](std::int64_t value) { integers.push_back(value); });
@@ -50,7 +57,7 @@ inline Attribute read_attribute(Module& module, const TensorReader& tensors, std
       for (std::size_t at = 0; at + sizeof(float) <= field.bytes.size(); at += sizeof(float)) {
         std::memcpy(&reals.emplace_back(), field.bytes.data() + at, sizeof(float));
       }
-    } else {
+    } else if (field.is_message(number)) {
       parts.push_back(field.bytes);
     }
   });
