@@ -60,7 +60,19 @@ def models(everything):
 
 
 def programs():
-    """The raw strings of the C++ tests that hold functions, and the programs in the docs."""
+    """The raw strings of the C++ tests that hold functions, the programs in the docs, and some that no model gives."""
+    yield b"""pleat 1
+        module !1
+        fn @second(%t: Any) { return %t[1] }
+        public impure fn @main(%x: f32[4]) {
+          %a = Split<num_outputs=2>(f32[2]{1,2})#2
+          %b = unchecked a::B^2<v=opaque "\\x18\\x01">(%x, f32[99]{all 1})#2 !1
+          %c = unchecked %a[1]
+          %d = f32[]{unavailable} !2
+          return Concat<axis=0>(%c, @second(%a), %b[0]), %d as "d" !1
+        }
+        !1 = {raw="\\xf8\\x01\\x01", type="f32[n]", doc="about", ir_version="9"}
+        !2 = {tensor="\\x10\\x63"}"""
     for path in sorted([*ROOT.glob("tests/unit/*.cpp"), *ROOT.glob("examples/*.cpp"), *ROOT.glob("docs/*.md")]):
         source = path.read_text()
         texts = re.findall(r'R"\((.*?)\)"(?=[,;)])', source, re.DOTALL) + re.findall(

@@ -164,6 +164,13 @@ def test_nesting(refusal, deep, tmp_path):
         ("fn @f(%x: (" + "((Any,),)," * 600 + ")) { return %x }", "too many parts"),
         (f"fn @f() {{ return f32[{2**33}]{{all 0}} }}", "too large a tensor"),
         ("fn @f(%x: f32[" + "1," * 65 + "]) { return %x }", "at most 64 axes"),
+        ("public fn @f(%x: f32[2]) { return Neg(Softmax^11(%x)) }", "Softmax has version 11"),
+        ("public fn @f(%x: f32[2]) { return @f(%x) }", "cannot call the main graph"),
+        (
+            "pinned fn @g() { return } pinned fn @pleat.local::g() { return } public fn @f() { return }",
+            "both be called",
+        ),
+        ("public impure fn @f() { %y = unchecked a::B()#2 return %y[2] }", "no value like"),
         ('module !1 public fn @f() { return f32[]{1} } !1 = {ir_version="0"}', "ir_version"),
         ('module !1 public fn @f() { return f32[]{1} } !1 = {raw="\\x08\\x00"}', "raw bytes"),
         ('public fn @f() { %y = f32[]{1} !1 return %y } !1 = {tensor="\\x10\\x01"}', "raw bytes"),
@@ -186,3 +193,21 @@ def test_a_long_chain_of_nested_values_is_written_and_read_back(step, tmp_path):
         done = pleat_opt(path, "-o", path)
         assert done.returncode == 0, done.stderr
     assert path.stat().st_size < 3000 * 1000
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "Split<num_outputs=2>(f32[2]{1,2})#2",
+        "Split<num_outputs=2>(%x)#2",
+        "Neg(Expand(f32[]{1}, i64[1]{9999}))",
+        "Loop<body=region(%i: i64[], %c: bool[]) { return %c, %i, %i }>(Size(%x), _)#2",
+    ],
+)
+def test_a_field_that_a_call_does_not_have_is_left_alone(source, tmp_path):
+    text = f"""pleat 1 public fn @main(%x: f32[4]) {{
+        %all = {source}  %part = unchecked %all[4000000]  return Concat<axis=0>(%part, %part), ReduceSum(%part) }}"""
+    (path := tmp_path / "m.pleat").write_text(text)
+    done = pleat_opt(path, "-o", path)
+    assert done.returncode == 0, done.stderr
+    assert "[4000000]" in path.read_text()

@@ -21,6 +21,7 @@ class RecordMaker {
   RecordMaker(Module& module, FunctionId main) : module_(module), main_(main) {}
 
   void run() {
+    for (const FunctionId id : module_.functions()) check_calls(id);
     import_domains();
     for (const FunctionId id : module_.functions()) {
       if (id != main_) make_function(id);
@@ -94,6 +95,25 @@ class RecordMaker {
   void keep(OriginId& slot, wire::Kind kind, std::string_view record) {
     records_.emplace_back(&slot, kind, bytes_.size(), record.size());
     bytes_ += record;
+  }
+
+  // A file gives a version to each domain of a function, not to each call, and names only its local functions.
+  void check_calls(FunctionId id) {
+    Function& function = module_.edit(id);
+    const auto key = str(canonical_domain(domain_in_file(function)), "::", function.name, "/", function.overload);
+    if (id != main_ && !function_keys_.insert(key).second)
+      fail("two functions would both be called ", in_quotes(function.name), " in the file");
+    for_each_node(module_, function.body, [&](NodeId node) {
+      const auto* global = module_[node].as<Global>();
+      if (global != nullptr && global->function == main_) fail("ONNX cannot call the main graph");
+      const auto* call = module_[node].as<Call>();
+      if (call == nullptr || call->op->version < 0) return;
+      const Operator& op = *call->op;
+      if (!function.opset(op.domain)) function.opsets.push_back({op.domain, op.version});
+      if (function.opset(op.domain) != op.version)
+        fail(escaped(to_string(op)), " has version ", op.version, ", but its function imports ",
+             *function.opset(op.domain));
+    });
   }
 
   // The writer may add Identity and Constant nodes to any function.
@@ -178,6 +198,7 @@ class RecordMaker {
   Module& module_;
   FunctionId main_;
   std::string bytes_;
+  HashSet<std::string> function_keys_;
   bool has_raw_bytes_ = false;
   std::vector<std::tuple<OriginId*, wire::Kind, std::size_t, std::size_t>> records_;
 };

@@ -126,7 +126,7 @@ class ValueNames {
   std::size_t slot_of(NodeId id) const {
     const auto* projection = module_[id].as<Projection>();
     const std::size_t outputs = output_count(module_, projection != nullptr ? module_.operand(id, 0) : id);
-    if (projection != nullptr ? outputs < 2 : outputs != 1)
+    if (projection != nullptr ? outputs < 2 || projection->index >= outputs : outputs != 1)
       fail("ONNX has no value like ", in_quotes(module_[id].name));
     return projection != nullptr ? first_slot_.get(module_.operand(id, 0)) + projection->index : first_slot_.get(id);
   }

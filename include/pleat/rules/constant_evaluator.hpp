@@ -85,7 +85,7 @@ class ConstantEvaluator {
   }
 
   static NodeId producer_of(const Module& module, NodeId id) {
-    return module[id].as<Projection>() != nullptr ? module.operand(id, 0) : id;
+    return module[id].as<Projection>() != nullptr && !module[id].unchecked ? module.operand(id, 0) : id;
   }
 
   int depth_of(const Module& module, NodeId id) const { return depths_.get(producer_of(module, id)); }

@@ -197,7 +197,8 @@ class Folder {
     };
     if (types.size() == 1) charge(id, types.front());
     for (const NodeId user : types.size() == 1 ? NodeIds() : module.users(id)) {
-      if (const auto* projection = module[user].as<Projection>()) charge(user, types[projection->index]);
+      const auto* projection = module[user].as<Projection>();
+      if (projection != nullptr && projection->index < types.size()) charge(user, types[projection->index]);
     }
     return cost;
   }

@@ -47,7 +47,8 @@ inline std::optional<NodeIds> readers_of(const Module& module, NodeId id) {
   if (readers.size() == 1) return NodeIds{module.use_count(id) > 0 ? id : NodeId()};
   for (const NodeId user : module.users(id)) {
     const auto* projection = module[user].as<Projection>();
-    if (projection == nullptr || module[user].pinned || readers[projection->index]) return std::nullopt;
+    if (projection == nullptr || module[user].pinned || module[user].unchecked || readers[projection->index])
+      return std::nullopt;
     readers[projection->index] = user;
   }
   return readers;

@@ -104,7 +104,7 @@ inline std::optional<std::size_t> axis_of(const Module& module, NodeId id) {
 /// The Split that `id` is a piece of; else no node.
 inline NodeId split_behind(const Module& module, NodeId id) {
   const NodeId source = module[id].as<Projection>() != nullptr ? module.operand(id, 0) : NodeId();
-  return is_call_of<Split>(module, source) ? source : NodeId();
+  return is_call_of<Split>(module, source) && !module[id].unchecked ? source : NodeId();
 }
 
 /// Slice(x) = x, if it goes forwards and the shape stays.
