@@ -187,6 +187,8 @@ class TextMutator : public Mutator {
  public:
   /// `text` with one change.
   std::string mutated(std::string_view text) {
+    if (below(6) == 0) return with_phrase(std::string(text));
+    if (below(20) == 0) return without_types(text);
     const bool by_line = below(4) == 0;
     std::vector<std::string> pieces = by_line ? lines_of(text) : tokens_of(text);
     if (pieces.size() < 2) return scrambled(std::string(text), 20);
@@ -217,6 +219,51 @@ class TextMutator : public Mutator {
   }
 
  private:
+  // Adds something that few seeds have, at a place where the grammar allows it.
+  std::string with_phrase(std::string text) {
+    constexpr auto phrases =
+        std::to_array<std::pair<std::string_view, std::string_view>>({{" = ", "unchecked "},
+                                                                      {"\n  ", "pinned "},
+                                                                      {"\n  ", "_ = unchecked "},
+                                                                      {")", "#0"},
+                                                                      {")", "#2"},
+                                                                      {")", "[1]"},
+                                                                      {")", "(%x)"},
+                                                                      {")", " !1"},
+                                                                      {"(", "_, "},
+                                                                      {"(", "(), "},
+                                                                      {"(", "@main, "},
+                                                                      {"(", "shape(n), "},
+                                                                      {"(", "scalar(1), "},
+                                                                      {"(", "operator(Neg), "},
+                                                                      {"(", "f32[2]{unavailable}, "},
+                                                                      {": ", "Any, %x: "},
+                                                                      {"[", "?,"},
+                                                                      {"[", "n*n,"},
+                                                                      {"[", "0,"},
+                                                                      {"\n", "impure "},
+                                                                      {"\n", "force_pure "},
+                                                                      {"\n", "pinned "},
+                                                                      {"<", "axis=$a:int, "}});
+    const auto& [before, phrase] = phrases[below(phrases.size())];
+    const std::size_t at = text.find(before, below(text.size() + 1));
+    if (at != std::string::npos) text.insert(at + before.size(), phrase);
+    return text;
+  }
+
+  // A stated type would reject most changes to the binding, and so would inference.
+  static std::string without_types(std::string_view text) {
+    std::vector<std::string> lines = lines_of(text);
+    for (std::string& line : lines) {
+      const std::size_t equals = line.find(" = ");
+      const std::size_t start = line.find_first_not_of(' ');
+      if (equals == std::string::npos || line[start] != '%' || line.find("unchecked") != std::string::npos) continue;
+      const std::size_t colon = line.find(", %") < equals ? equals : std::min(line.find(':'), equals);
+      line.replace(colon, equals + 3 - colon, " = unchecked ");
+    }
+    return joined(lines);
+  }
+
   static bool is_in_word(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_' || c == '.'; }
 
   static std::size_t kind_of(std::string_view token) {
