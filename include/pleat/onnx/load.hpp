@@ -42,7 +42,7 @@ class ModelReader {
 
   void read(std::string_view model) {
     if (model.empty()) fail("the file is empty");
-    if (is_lfs_pointer(model)) fail("it is a Git LFS pointer, not a model; run `git lfs pull`");
+    refuse_lfs_pointer(model);
     if (std::ssize(model) > INT32_MAX) fail("it is larger than the 2 GiB that protobuf allows");
     Names graphs;
     Names functions;
@@ -50,6 +50,7 @@ class ModelReader {
       if (field.is_integer(wire::model::ir_version)) facts_.ir_version = field.integer;
       if (field.is_message(wire::model::graph)) graphs.push_back(field.bytes);
       if (field.is_message(wire::model::functions)) functions.push_back(field.bytes);
+      wire::check_metadata(field, wire::model::metadata_props);
       if (!field.is_message(wire::model::training_info)) return;
       facts_.is_trainable = true;
       facts_.tensors.check_all(wire::Kind::training, field.bytes);

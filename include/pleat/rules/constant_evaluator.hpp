@@ -85,7 +85,7 @@ class ConstantEvaluator {
   }
 
   static NodeId producer_of(const Module& module, NodeId id) {
-    return module[id].as<Projection>() != nullptr ? module.operand(id, 0) : id;
+    return module[id].as<Projection>() != nullptr && !module[id].unchecked ? module.operand(id, 0) : id;
   }
 
   int depth_of(const Module& module, NodeId id) const { return depths_.get(producer_of(module, id)); }
@@ -124,6 +124,8 @@ class ConstantEvaluator {
 
   static Evaluated run(const Module& module, NodeId id, const SmallVector<Tensor>& operands) {
     const Call& call = *module[id].as<Call>();
+    if (estimate_string_bytes(call, operands, module[id].type) > limits::string_bytes)
+      return decline("its strings could be too large");
     if (Tensor deferred = defer(module, id, operands)) return deferred;
     return module.context().evaluate(*call.op, call.attributes, operands, call.result_count);
   }

@@ -59,7 +59,7 @@ inline Calls calls_of(const Module& module, FunctionId callee) {
 // Callees first, each function is chosen if what its further copies add still fits the limits.
 inline InlinePlan plan_private(const Module& module, const InlineOptions& options, Report& report) {
   InlinePlan plan;
-  std::int64_t nodes_left = limits::inlined_nodes;
+  std::int64_t nodes_left = limits::inlined_nodes(module.node_limit());
   std::int64_t bytes_left = options.growth ? std::max<std::int64_t>(0, report.room(*options.growth)) : INT64_MAX / 2;
   for (const auto& group : connected_groups(module.functions(), CallGraph(module))) {
     const FunctionId id = group.members.front();
@@ -101,7 +101,7 @@ inline InlinePlan plan_named(const Module& module, Span<FunctionId> callers, con
     Expansion size = measure(module, module[id].body, plan);
     size.is_chosen = keys.contains(id);
     plan[id] = size;
-    if (size.nodes > limits::inlined_nodes + module.node_limit() || size.depth > limits::nesting) {
+    if (size.nodes > limits::inlined_nodes(module.node_limit()) || size.depth > limits::nesting) {
       fail("inlining would make ", in_quotes(module[id].name), " too large or too deeply nested");
     }
   }
