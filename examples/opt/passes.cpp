@@ -20,7 +20,7 @@ std::vector<std::string> rule_names() {
   pl::RuleTable table;
   (pl::fold | pl::cse | pl::dce | pl::onnx::peepholes).install(table);
   std::vector<std::string> names = table.names();
-  names.insert(names.begin(), "inline");
+  names.insert(names.begin(), {"inline", "keep-rounding"});
   return names;
 }
 

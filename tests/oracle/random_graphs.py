@@ -1,152 +1,166 @@
-"""Seeded random ONNX graphs over inputs with dynamic dims, rich in shape arithmetic and data movement."""
+"""Seeded random ONNX graphs: dynamic dims, control flow, mixed types, edge values and opsets from 7 on."""
 
 import numpy as np
-import onnx
+from graph_builder import Builder
 from onnx import helper, numpy_helper
 
-INPUTS = {"x": ("n", 4), "y": ("n", "m", 4), "z": ("m",)}
-# The graph is built for the first sizes. It need not run on the others.
-SIZES = [(2, 3), (1, 1), (4, 4), (0, 2), (3, 0), (5, 1)]
-EDGES = [0.0, -0.0, 1.0, -1.0, 2.0, 0.5, np.inf, np.nan]
+END = 2**63 - 1
 
 
-def feeds(seed):
-    random = np.random.default_rng(seed)
-
-    def tensor(dims, sizes):
-        values = random.integers(-4, 5, [sizes.get(dim, dim) for dim in dims]) / 2
-        return np.where(random.random(values.shape) < 0.1, random.choice(EDGES, values.shape), values).astype("f")
-
-    return [{name: tensor(dims, {"n": n, "m": m}) for name, dims in INPUTS.items()} for n, m in SIZES]
-
-
-class Generator:
-    """Keeps the value that each name has on the first feed, so that each new node fits its operands."""
-
-    def __init__(self, seed):
-        self.random = np.random.default_rng(seed)
-        self.opset = int(self.random.choice([11, 13, 15, 18, 21]))
-        self.values = dict(feeds(seed)[0])
-        self.nodes, self.weights, self.count = [], [], 0
-        # Values that no further step may read, and the one that the next step should.
-        self.hidden, self.forced = set(), None
-
-    def pick(self, items):
-        items = list(items)
-        return items[self.random.integers(len(items))]
-
-    def name(self, value):
-        self.count += 1
-        self.values[f"v{self.count}"] = np.asarray(value)
-        return f"v{self.count}"
-
-    def constant(self, value, dtype=np.int64):
-        name = self.name(np.asarray(value, dtype))
-        self.weights.append(numpy_helper.from_array(self.values[name], name))
-        return name
-
-    def op(self, op, inputs, compute, **attributes):
-        value = np.asarray(compute(*(self.values[name] for name in inputs)))
-        if value.size > 2000 or value.ndim > 5:
-            raise ValueError("too large")
-        self.nodes.append(helper.make_node(op, inputs, [self.name(value)], **attributes))
-        return self.nodes[-1].output[0]
-
-    def with_axes(self, op, x, axes, compute, **attributes):
-        if self.opset < 13:
-            return self.op(op, [x], compute, axes=axes, **attributes)
-        return self.op(op, [x, self.constant(axes)], lambda a, _: compute(a), **attributes)
-
-    def value(self, kinds="fi", test=lambda _: True):
-        """Mostly a recent one, so that chains form."""
-        names = [name for name, value in self.values.items() if value.dtype.kind in kinds and test(value)]
-        names = [name for name in names if name not in self.hidden]
-        forced, self.forced = self.forced, None
-        if forced in names:
-            return forced
-        return self.pick(names[-4:] if self.random.random() < 0.6 else names)
-
-    def axis(self, x):
-        return int(self.random.integers(-self.values[x].ndim, self.values[x].ndim))
-
-    def partner(self, x):
-        dtype = self.values[x].dtype
-        if self.random.random() < 0.5:
-            return self.value("fib", lambda other: other.dtype == dtype)
-        shape = [self.pick([1, size]) for size in self.values[x].shape[self.random.integers(4) :]]
-        return self.constant(np.full(shape, self.pick(EDGES if dtype.kind == "f" else [-1, 0, 1, 2, 3])), dtype)
-
-    def size(self, wanted):
-        """A list of one integer that is `wanted` on the first feed."""
-        fits = [name for name, value in self.values.items() if value.dtype.kind == "f" and wanted in value.shape]
-        if not fits or self.random.random() < 0.3:
-            return self.constant([wanted])
-        x = self.pick(fits)
-        axis = self.pick(i for i, size in enumerate(self.values[x].shape) if size == wanted)
-        scalar = self.op("Gather", [self.op("Shape", [x], lambda a: np.int64(a.shape)), self.constant(axis)], np.take)
-        return self.with_axes("Unsqueeze", scalar, [0], lambda a: a[None])
-
-    def shape(self, sizes):
-        return self.op("Concat", [self.size(size) for size in sizes], lambda *parts: np.concatenate(parts), axis=0)
+class Arithmetic(Builder):
+    def number(self):
+        """Before opset 9, most operators take only floats."""
+        return self.value("fi" if self.opset >= 9 else "f")
 
     def step_unary(self):
         op, compute = self.pick({"Neg": np.negative, "Abs": np.abs, "Identity": np.copy}.items())
-        self.op(op, [self.value()], compute)
+        self.op(op, [self.number()], compute)
 
-    def step_activation(self):
-        x = self.value("f")
-        low, high = (self.constant(self.pick([-1, 0, 0.5, 2]), np.float32) for _ in range(2))
+    def step_inexact(self):
+        """These show the sign of a zero or hide it, and round in float16."""
+        x = self.value("f", lambda value: value.ndim > 0, self.data)
+        number = self.constant(self.pick([1, 3, 0.7]), self.values[x].dtype)
         self.pick(
-            [lambda: self.op("Relu", [x], lambda a: np.maximum(a, 0)), lambda: self.op("Clip", [x, low, high], np.clip)]
+            [
+                lambda: self.op("Div", [number, x], np.divide),
+                lambda: self.op("Div", [x, number], np.divide),
+                lambda: self.op("Mul", [x, number], np.multiply),
+                lambda: self.op("Sqrt", [x], np.sqrt),
+                lambda: self.op("Softmax", [x], np.copy, axis=self.values[x].ndim - 1),
+            ]
         )()
+        self.hidden.add(number)
+
+    def step_limit(self):
+        x = self.value("f")
+        for _ in range(self.pick([1, 2])):
+            low, high = self.pick([-1, 0, -0.0, 0.5, 2]), self.pick([-1, 0, 0.5, 2])
+            op = self.pick(["Relu", "Clip", "Min", "Max"] if self.opset >= 8 else ["Relu", "Clip"])
+            if op == "Clip" and self.opset < 11:
+                x = self.op(op, [x], np.copy, min=float(low), max=float(high))
+                continue
+            bounds = {"Relu": [], "Clip": [low, high]}.get(op, [low])
+            x = self.op(op, [x, *(self.constant(each, self.values[x].dtype) for each in bounds)], lambda a, *_: a)
 
     def step_binary(self):
-        x = self.value()
-        choices = {"Add": np.add, "Sub": np.subtract, "Mul": np.multiply, "Less": np.less, "Equal": np.equal}
-        if self.opset >= 13 and self.values[x].dtype.kind == "i":
-            choices |= {"Min": np.minimum, "Max": np.maximum}
-        op, compute = self.pick(choices.items())
+        x = self.number()
+        choices = {"Add": np.add, "Sub": np.subtract, "Mul": np.multiply, "Less": np.less}
+        if self.opset >= 12:
+            choices |= {"Equal": np.equal, "Min": np.minimum, "Max": np.maximum}
+        op, compute = self.pick([*choices.items(), ("Add", np.add)])
         self.op(op, [x, self.partner(x)][:: self.pick([1, -1])], compute)
 
+    def step_logic(self):
+        x = self.value("b")
+        op, compute = self.pick({"And": np.logical_and, "Or": np.logical_or, "Not": np.logical_not}.items())
+        self.op(op, [x] if op == "Not" else [x, self.partner(x)], compute)
+
     def step_divide(self):
-        x, divisor = self.value("i"), self.constant(self.pick([1, 2, 3, -2]))
-        op, compute = self.pick({"Div": lambda a, b: np.fix(a / b).astype(np.int64), "Mod": np.mod}.items())
-        self.op(op, [x, divisor], compute)
+        x = self.value("i")
+        op, compute = self.pick({"Div": lambda a, b: (a - np.fmod(a, b)) // b, "Mod": np.mod}.items())
+        self.needs(10 if op == "Mod" else 7)
+        self.op(op, [x, self.constant(self.pick([1, 2, 3, -2]), self.values[x].dtype)], compute)
 
     def step_where(self):
+        self.needs(9)
         x = self.value()
-        self.op("Where", [self.value("b"), x, self.partner(x)], np.where)
+        condition = self.value("b") if self.chance(0.8) else self.constant(self.chance(0.5), bool)
+        self.op("Where", [condition, x, self.partner(x)], np.where)
 
     def step_cast(self):
-        x = self.value("ib")
-        dtype = self.pick([np.float32, np.int64, np.bool_])
-        self.op("Cast", [x], lambda a: a.astype(dtype), to=helper.np_dtype_to_tensor_dtype(np.dtype(dtype)))
+        """No float becomes an integer: that is undefined out of range."""
+        x = self.value("fib")
+        for last in [False] * self.pick([0, 1, 1, 2]) + [True]:
+            is_float = self.values[x].dtype.kind == "f"
+            reals = ["f", "e", "d"] if self.opset >= 13 or not last else ["f"]
+            x = self.cast(
+                x, self.pick([*reals, "?"] + ([] if is_float else ["i8", "i4"] + ["i1", "u1", "u4"] * (not last)))
+            )
+            if not last:
+                self.hidden.add(x)
 
+    def step_reduce(self):
+        x = self.value("f", lambda value: value.ndim > 0, self.data)
+        op, axis, keep = self.pick(["ReduceSum", "ReduceMax"]), self.axis(x), self.pick([0, 1])
+        since = 13 if op == "ReduceSum" else 18
+        self.with_axes(op, x, [axis], lambda a: a.sum(axis, keepdims=bool(keep)), since, keepdims=keep)
+
+    def step_product(self):
+        x = self.value("f", lambda value: value.ndim > 1, self.data)
+        self.has_layers = True
+        weights = self.constant(self.random.integers(1, 4, (self.values[x].shape[-1], 2)), self.values[x].dtype)
+        self.forced = self.op("MatMul", [x, weights], np.matmul)
+        self.hidden.add(weights)
+        self.step_binary()
+
+    def step_convolution(self):
+        x = self.value("f", lambda value: value.ndim == 3 and value.dtype == "f" and value.shape[2] > 1, self.data)
+        self.has_layers = True
+        if self.chance(0.5):
+            x = self.pad(x, [0, 0, 1, 0, 0, self.pick([0, 1])])
+        (batch, channels, size), mode = self.values[x].shape, self.pick(["NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"])
+        weights, stride = self.constant(self.random.integers(1, 4, (2, channels, 2)), "f"), self.pick([1, 2])
+        length = -(-(size - (not mode.startswith("SAME"))) // stride)
+        self.call("Conv", [x, weights], [np.ones((batch, 2, length), "f")], auto_pad=mode, strides=[stride])
+
+    def pad(self, x, widths):
+        padded = np.pad(self.values[x], np.reshape(widths, (2, -1)).T)
+        if self.opset < 11:
+            return self.call("Pad", [x], [padded], pads=widths)[0]
+        return self.call("Pad", [x, self.constant(widths)], [padded])[0]
+
+
+class Layout(Arithmetic):
     def step_shape(self):
         op, compute = self.pick({"Shape": lambda a: np.int64(a.shape), "Size": lambda a: np.int64(a.size)}.items())
-        self.op(op, [self.value("f")], compute)
+        self.op(op, [self.value("f", lambda value: op == "Shape" or value.dtype != "e")], compute)
 
     def step_reshape(self):
         x = self.value()
         old = list(self.values[x].shape)
-        cut = self.random.integers(len(old) + 1)
+        cut = self.pick(range(len(old) + 1))
         sizes = self.pick([[*old[:cut], -1], [-1, *old[cut:]], [*old[:cut], 1, *old[cut:]], old[::-1]])
-        self.op("Reshape", [x, self.shape(sizes)], np.reshape)
+        more = {"allowzero": 1} if self.opset >= 14 and -1 not in sizes and self.chance(0.3) else {}
+        self.op("Reshape", [x, self.shape(sizes)], np.reshape, **more)
+
+    def step_constant_reshape(self):
+        x = self.value()
+        old = self.values[x].shape
+        kept = self.pick(range(len(old) + 1))
+        tail = self.pick([[-1], [-1, 2], [2, -1], [-1, 2, 2], [1, -1], [-1, 4], [-1, 1]])
+        self.op("Reshape", [x, self.constant([0] * kept + tail)], lambda a, _: a.reshape(*old[:kept], *tail))
+
+    def step_flatten(self):
+        x = self.value("fi" if self.opset >= 9 else "f", lambda value: value.ndim > 0)
+        axis = self.pick(range(self.values[x].ndim + 1))
+        self.op("Flatten", [x], lambda a: a.reshape(int(np.prod(a.shape[:axis])), -1), axis=axis)
 
     def step_expand(self):
+        self.needs(8)
         x = self.value()
         sizes = [self.pick([1, 2, 3]) if size == 1 else self.pick([1, size]) for size in self.values[x].shape]
         target = self.shape([2] * self.pick([0, 0, 1]) + sizes)
         self.op("Expand", [x, target], lambda a, shape: a * np.ones(shape, a.dtype))
 
     def step_fill(self):
-        fill = self.pick([np.float32([1]), np.int64([1])])
+        self.needs(9)
+        fill = np.array([self.pick([0, 1])], self.pick([self.values["x"].dtype, "i8"]))
         sizes = self.shape(self.random.integers(1, 5, self.pick([1, 2])))
         self.op("ConstantOfShape", [sizes], lambda shape: np.full(shape, fill[0]), value=numpy_helper.from_array(fill))
 
     def step_range(self):
-        limit = self.value("i", lambda value: value.ndim == 0)
+        self.needs(11)
+        limit = self.value("i", lambda value: value.ndim == 0 and value.dtype == "i8", self.sizes())
         self.op("Range", [self.constant(self.pick([0, 1, 5])), limit, self.constant(self.pick([1, 2, -1]))], np.arange)
+
+    def sizes(self):
+        """The values that are small whatever the inputs hold."""
+        return {name for node in self.nodes if node.op_type == "Size" for name in node.output} | {
+            node.output[0] for node in self.nodes if node.op_type == "Gather" and node.input[0] in self.shapes()
+        }
+
+    def shapes(self):
+        return {node.output[0] for node in self.nodes if node.op_type == "Shape"}
 
     def step_transpose(self):
         x = self.value(test=lambda value: value.ndim > 1)
@@ -156,24 +170,27 @@ class Generator:
     def step_squeeze(self):
         x = self.value()
         axis = self.axis(x) if self.values[x].ndim else 0
-        op, compute = self.pick({"Squeeze": np.squeeze, "Unsqueeze": np.expand_dims}.items())
+        choices = [("Unsqueeze", np.expand_dims), ("Squeeze", np.squeeze)]
+        op, compute = self.pick(choices[: 1 + self.values[x].ndim])
         self.with_axes(op, x, [axis], lambda a: compute(a, axis))
 
     def step_slice(self):
         x = self.value()
         axis, step = self.axis(x), self.pick([1, 1, 1, 2, -1])
-        start = self.size(self.pick([0, 0, 1, 2, -1, -2]))
-        end = self.size(self.pick([1, 2, 3, 4, -1, 2**63 - 1 if step > 0 else -(2**63)]))
+        bounds = self.pick([0, 0, 1, 2, -1, -2]), self.pick([1, 2, 3, 4, -1, *[END if step > 0 else -END - 1] * 2])
+        self.cut(x, axis, *(map(self.size, bounds) if self.opset >= 10 else bounds), step)
 
-        def compute(a, first, last, *_):
-            return np.take(a, np.arange(a.shape[axis])[int(first[0]) : int(last[0]) : step], axis)
-
-        self.op("Slice", [x, start, end, self.constant([axis]), self.constant([step])], compute)
+    def step_tiling_slices(self):
+        x = self.value()
+        axis, seam = self.axis(x), self.pick([1, 2, -1])
+        pieces = [self.cut(x, axis, 0, seam), self.cut(x, axis, seam, END)][:: self.pick([1, -1])]
+        if self.chance(0.5):
+            self.op("Concat", pieces, lambda *parts: np.concatenate(parts, axis), axis=axis)
 
     def step_gather(self):
         x = self.value()
         axis = self.axis(x)
-        indices = self.constant(self.random.integers(-2, 2, self.pick([(), (1,), (2,)])))
+        indices = self.constant(self.random.integers(-2 if self.opset >= 11 else 0, 2, self.pick([(), (1,), (2,)])))
         self.op("Gather", [x, indices], lambda a, i: np.take(a, i, axis), axis=axis)
 
     def step_concat(self):
@@ -184,85 +201,131 @@ class Generator:
     def step_split(self):
         x = self.value()
         axis = self.axis(x)
-        pieces = [self.name(piece) for piece in np.split(self.values[x], 2, axis)]
         count = {"num_outputs": 2} if self.opset >= 18 else {}
-        self.nodes.append(helper.make_node("Split", [x], pieces, axis=axis, **count))
-        if self.random.random() < 0.5:
+        pieces = self.call("Split", [x], np.split(self.values[x], 2, axis), axis=axis, **count)
+        if self.chance(0.5):
             self.op("Concat", pieces[:: self.pick([1, -1])], lambda *parts: np.concatenate(parts, axis), axis=axis)
 
     def step_pad(self):
         x = self.value("f", lambda value: value.ndim > 0)
-        pads = self.constant(self.random.integers(0, 2, 2 * self.values[x].ndim) * self.pick([0, 1, 1]))
-        self.op("Pad", [x, pads], lambda a, p: np.pad(a, p.reshape(2, -1).T))
+        self.pad(x, (self.random.integers(0, 2, 2 * self.values[x].ndim) * self.pick([0, 1, 1])).tolist())
 
-    def step_if(self):
-        x = self.value("f")
-        condition = self.op("Less", [self.size(self.pick([2, 3, 4])), self.size(3)], np.less)
-        branches = {}
-        for key, op in [("then_branch", self.pick(["Identity", "Neg"])), ("else_branch", "Abs")]:
-            result = onnx.ValueInfoProto(name=f"{key}{self.count}")
-            branches[key] = helper.make_graph([helper.make_node(op, [x], [result.name])], key, [], [result])
-        self.op("If", [condition], lambda _: self.values[x], **branches)
-
-    def step_flatten(self):
-        x = self.value(test=lambda value: value.ndim > 0)
-        axis = int(self.random.integers(self.values[x].ndim + 1))
-        self.op("Flatten", [x], lambda a: a.reshape(int(np.prod(a.shape[:axis])), -1), axis=axis)
-
-    def step_constant_reshape(self):
-        x = self.value()
-        old = self.values[x].shape
-        kept = int(self.random.integers(len(old) + 1))
-        tail = self.pick([[-1], [-1, 2], [2, -1], [-1, 2, 2], [1, -1], [-1, 4], [-1, 1]])
-        self.op("Reshape", [x, self.constant([0] * kept + tail)], lambda a, _: a.reshape(*old[:kept], *tail))
-
-    def step_tiling_slices(self):
-        x = self.value()
-        axis, seam = self.axis(x), self.pick([1, 2, -1])
-
-        def piece(start, end):
-            bounds = [self.constant([each]) for each in (start, end, axis)]
-            return self.op("Slice", [x, *bounds], lambda a, *_: np.take(a, np.arange(a.shape[axis])[start:end], axis))
-
-        pieces = [piece(0, seam), piece(seam, 2**63 - 1)][:: self.pick([1, -1])]
-        if self.random.random() < 0.5:
-            self.op("Concat", pieces, lambda *parts: np.concatenate(parts, axis), axis=axis)
-
-    def step_cast_and_back(self):
-        x = self.value("fib")
-        own = self.values[x].dtype
-        for dtype in [self.pick([np.float64] if own.kind == "f" else [np.int32, np.int8, np.bool_]), own]:
-            to = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
-            x = self.op("Cast", [x], lambda a, dtype=dtype: a.astype(dtype), to=to)
-            if dtype != own:
-                self.hidden.add(x)
+    def step_stacked_product(self):
+        """A product of matrices that are stacked in one axis, between reshapes from and to two."""
+        self.has_layers = True
+        x = self.op("Reshape", ["y", self.constant([0, 0, 2, 2])], lambda a, _: a.reshape(*a.shape[:2], 2, 2))
+        flat = [self.op("Reshape", [x, self.constant([-1, 2, 2])], np.reshape) for _ in "ab"]
+        if self.chance(0.5):
+            flat[1] = self.op("Transpose", [flat[1]], lambda a: a.swapaxes(1, 2), perm=[0, 2, 1])
+        self.forced = self.op("MatMul", flat, np.matmul)
+        self.pick([self.step_inexact, self.step_binary, self.step_unary])()
+        self.op("Reshape", [f"v{self.count}", self.op("Shape", [x], lambda a: np.int64(a.shape))], np.reshape)
 
     def step_chain(self):
         """Steps that rules merge, each on the result of the last."""
-        moves = "transpose transpose constant_reshape reshape squeeze unary binary slice gather expand activation"
+        moves = (
+            "transpose transpose constant_reshape reshape squeeze unary binary binary slice gather expand limit inexact"
+        )
         for _ in range(self.pick([2, 3, 4])):
-            self.forced = list(self.values)[-1]
-            getattr(self, f"step_{self.pick(moves.split())}")()
-
-    def model(self, steps):
-        choices = [getattr(self, name) for name in dir(self) if name.startswith("step_")] + [self.step_chain] * 5
-        for _ in range(steps):
-            try:
-                with np.errstate(all="ignore"):
-                    self.pick(choices)()
-            except (ValueError, IndexError):
-                continue
-        made = [name for node in self.nodes for name in node.output]
-        read = {name for node in self.nodes for name in node.input}
-        outputs = []
-        for name in made:
-            if name not in read or self.random.random() < 0.05:
-                dtype = helper.np_dtype_to_tensor_dtype(self.values[name].dtype)
-                outputs.append(helper.make_tensor_value_info(name, dtype, [None] * self.values[name].ndim))
-        inputs = [helper.make_tensor_value_info(name, 1, dims) for name, dims in INPUTS.items()]
-        graph = helper.make_graph(self.nodes, "random", inputs, outputs, self.weights)
-        return helper.make_model(graph, opset_imports=[helper.make_opsetid("", self.opset)], ir_version=10)
+            self.forced = f"v{self.count}"
+            self.attempt(getattr(self, f"step_{self.pick(moves.split())}"))
 
 
-def random_model(seed):
-    return Generator(seed).model(steps=4 + seed % 14)
+class Generator(Layout):
+    """Adds control flow, sequences and local functions."""
+
+    def steps(self, count):
+        for _ in range(count):
+            self.attempt(getattr(self, self.pick(STEPS)))
+
+    def like(self, x):
+        """After a few steps, a recent value of the type and shape of `x`."""
+        self.forced = x
+        self.steps(self.pick([0, 1, 2, 3]) if self.depth < 3 else 0)
+        model = self.values[x]
+        fits = [k for k, v in self.values.items() if v.dtype == model.dtype and v.shape == model.shape]
+        return self.pick([name for name in fits if name not in self.hidden][-2:])
+
+    def condition(self):
+        self.needs(9)
+        if self.chance(0.3):
+            return self.constant(self.chance(0.5), bool)
+        if self.chance(0.3):
+            first = self.op("Gather", ["z", self.constant(0)], np.take)
+            return self.op("Less", [first, self.constant(0, self.values["z"].dtype)], np.less)
+        return self.op("Less", [self.size(self.pick([2, 3, 4])), self.size(3)], np.less)
+
+    def step_if(self):
+        condition, given = self.condition(), [self.value() for _ in range(self.pick([1, 1, 2]))]
+        (yes, values), (no, others) = (self.region([], lambda: [self.like(x) for x in given]) for _ in "ab")
+        taken = values if self.values[condition].all() else others
+        self.call("If", [condition], taken, then_branch=yes, else_branch=no)
+
+    def step_loop(self):
+        self.needs(11)
+        carried, count, stacks = (
+            [self.value("f") for _ in range(self.pick([1, 2]))],
+            self.pick([0, 1, 2, 3]),
+            self.chance(0.4),
+        )
+        trips = self.with_axes("Squeeze", self.size(count), [0], lambda a: a[0])
+
+        def body(counter, goes_on, *values):
+            self.hidden.add(goes_on)
+            if self.chance(0.2):
+                goes_on = self.op("Less", [counter, self.constant(count - 1)], np.less)
+            results = [self.like(value) for value in values]
+            return [goes_on, *results, *results[: int(stacks and count > 0)]]
+
+        graph, (_, *values) = self.region([np.int64(0), np.True_, *(self.values[x] for x in carried)], body)
+        values[len(carried) :] = [np.stack([value] * count) for value in values[len(carried) :]]
+        results = self.call("Loop", [trips, self.constant(True, bool), *carried], values, body=graph)
+        self.drop_some(results)
+
+    def drop_some(self, results):
+        """May leave one of several results unread."""
+        if len(results) > 1 and self.chance(0.5):
+            self.unread.add(dropped := self.pick(results))
+            self.hidden.add(dropped)
+
+    def step_scan(self):
+        self.needs(11)
+        x, state = self.value("f", lambda value: value.ndim > 1 and len(value) > 0), self.value("f")
+        parameters = [self.values[state], self.values[x][0]]
+        graph, (last, row) = self.region(parameters, lambda *values: [self.like(value) for value in values])
+        rows = np.stack([row] * len(self.values[x]))
+        self.drop_some(self.call("Scan", [state, x], [last, rows], body=graph, num_scan_inputs=1))
+
+    def step_sequence(self):
+        self.needs(11)
+        x = self.value("f", lambda value: value.ndim > 0)
+        items = [x, self.like(x)]
+        (sequence,) = self.call("SequenceConstruct", items, [0])
+        self.hidden.add(sequence)
+        if self.chance(0.5):
+            self.call("SequenceAt", [sequence, self.constant(self.pick([0, 1, -1]))], [self.values[x]])
+        else:
+            stacks = self.pick([0, 1])
+            joined = (np.stack if stacks else np.concatenate)([self.values[each] for each in items])
+            self.call("ConcatFromSequence", [sequence], [joined], axis=0, new_axis=stacks)
+
+    def step_function(self):
+        self.needs(13)
+        x, name = self.value("f"), f"F{self.count}"
+        first, second = self.pick(["Neg", "Identity", "Abs"]), self.pick(["Add", "Mul", "Sub"])
+        body = [helper.make_node(first, ["a"], ["c"]), helper.make_node(second, ["c", "b"], ["d"])]
+        self.op(name, [x, self.partner(x)], np.add, domain="local")
+        opsets = [helper.make_opsetid("", self.opset)]
+        self.functions.append(helper.make_function("local", name, ["a", "b"], ["d"], body, opsets))
+
+
+STEPS = [name for name in dir(Generator) if name.startswith("step_")] + ["step_chain"] * 6 + ["step_binary"] * 2
+
+
+def random_case(seed):
+    """A model, its feeds, and the options under which its results must stay bit for bit."""
+    with np.errstate(all="ignore"):
+        generator = Generator(seed)
+        while not generator.nodes:
+            generator.steps(4 + seed % 12)
+    return generator.model(), generator.feeds, ["--exact"] * (generator.has_layers or seed % 4 == 0)

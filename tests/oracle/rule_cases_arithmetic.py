@@ -39,6 +39,65 @@ def constants_that_only_look_neutral(g):
     )()
 
 
+def hiding(g, x, dtype="f"):
+    """Calls whose results do not depend on the signs of the zeros of `x`."""
+    number = g.constant(g.pick(0, 3), dtype)
+    for _ in range(g.pick(0, 1, 2)):
+        x = g.pick(g.Neg, g.Relu, g.Sqrt, g.Transpose, lambda a: g.Mul(a, a), lambda a: g.Div(a, np.array(2, dtype)))(x)
+    return g.pick(
+        g.Abs,
+        g.Exp,
+        lambda a: g.Add(number, a),
+        lambda a: g.Sub(number, a),
+        lambda a: g.cast(a, "?"),
+        lambda a: g.Pow(a, np.array(2, dtype)),
+    )(x)
+
+
+@fires("neutral-operand", leaves=1)
+def vector_of_ones(g):
+    return g.Neg(g.Mul(g.input(["n", 3]), np.ones(3, "f")))
+
+
+@refuses("neutral-operand")
+def scale_of_a_normalization(g):
+    x = g.input(["n", 3])
+    return g.Mul(g.Div(x, g.Sqrt(g.input(["n", 1]))), np.ones(3, "f"))
+
+
+@fires("add-zero", opsets=(13, 18), seeds=30)
+def zero_whose_sign_is_hidden(g):
+    dtype = g.pick("f", "d")
+    op, zero = g.pick((g.Add, 0.0), (g.Sub, -0.0))
+    return hiding(g, op(g.input(["n", 20], dtype), np.full(g.pick((), (20,)), zero, dtype)), dtype)
+
+
+@fires("add-zero", opsets=(17,), leaves=3, seeds=4)
+def zero_bias_before_a_normalization(g):
+    x = g.input(["n", 4])
+    return g.LayerNormalization(g.Add(x, g.Add(g.Neg(x), np.zeros(4, "f"))), g.normal(4), np.zeros(4, "f"))
+
+
+@refuses("add-zero", opsets=(18,), seeds=30)
+def zero_whose_sign_shows(g):
+    x = g.Add(g.input([4, 20]), np.zeros(g.pick((), (20,)), "f"))
+    return g.pick(
+        lambda: [g.Abs(x), g.Neg(x)],
+        lambda: g.Exp(g.Div(np.float32(1), x)),
+        lambda: g.Exp(g.Reciprocal(g.Mul(x, np.float32(2)))),
+        lambda: g.Exp(g.Pow(x, np.float32(-1))),
+        lambda: g.Add(x, np.float32([-0.0] * 19 + [1])),
+        lambda: g.Sub(x, np.float32([0] * 19 + [1])),
+        lambda: g.LayerNormalization(x, np.ones(20, "f")),
+    )()
+
+
+@refuses("add-zero")
+def shift_of_a_normalization(g):
+    scaled = g.Mul(g.Div(g.input(["n", 3]), g.input(["n", 1])), g.normal(3))
+    return g.Abs(g.Add(scaled, np.zeros(3, "f")))
+
+
 @fires("double-negation", leaves=1)
 def negated_twice(g):
     dtype = g.pick("f", "i4", "?")
@@ -54,6 +113,11 @@ def one_operand(g):
 @fires("where-constant", leaves=1)
 def constant_condition(g):
     return g.Neg(g.Where(np.full(g.pick((), (3,)), g.pick(True, False)), *(g.input(["n", 3], "i8") for _ in "ab")))
+
+
+@fires("where-constant")
+def constant_condition_on_floats(g):
+    return hiding(g, g.Where(np.bool_(g.pick(True, False)), g.input([4, 5]), g.input([4, 5])))
 
 
 @refuses("where-constant")
@@ -76,6 +140,14 @@ def cast_through_a_type_that_loses(g):
     return g.cast(g.cast(g.input([3, 4], first), rest[0]), rest[1])
 
 
+@fires("cast-cast", opsets=(18,), leaves=1, seeds=12)
+def cast_that_loses_only_what_the_next_loses(g):
+    first, *rest = g.pick(
+        "i4 f e", "i8 f e", "i8 d e", "u4 f e", "i8 i4 i2", "i4 u2 i1", "i1 u1 i1", "i8 u4 i4"
+    ).split()
+    return g.cast(g.cast(g.input([3, 4], first), rest[0]), rest[1])
+
+
 @fires("cast-fill", leaves=2)
 def cast_of_a_fill(g):
     value = g.pick(np.float32(2.5), np.int64(3), np.bool_(True))
@@ -89,6 +161,12 @@ def expand_before_a_broadcast(g):
     narrow = g.input(g.pick([], ["m", 1], ["n", 1, 2]), dtype)
     wide = g.pick(lambda: g.Expand(narrow, g.Shape(x)), lambda: filled(g, g.Shape(x), np.ones((), dtype)))()
     return op(*[x, wide][:: g.pick(1, -1)])
+
+
+@fires("absorb-expand", opsets=(13, 18))
+def expanded_mask(g):
+    x = g.input(["n", "m", 4])
+    return hiding(g, g.Where(g.Expand(g.input(["m", 1], "?"), g.Shape(x)), np.float32(g.pick(-0.0, -9)), x))
 
 
 @refuses("absorb-expand")
@@ -123,6 +201,32 @@ def relu_and_clip(g):
     steps = [g.Relu, g.pick(g.Relu, lambda x: g.Clip(x, np.float32(g.pick(-1, -0.0, 2)), np.float32(6)))]
     first, second = steps[:: g.pick(1, -1)]
     return second(first(g.input(["n", 20])))
+
+
+@fires("clip-clip", leaves=1, seeds=16)
+def bound_of_zero_that_is_kept_or_never_reached(g):
+    op, sign = g.pick((g.Max, 1), (g.Min, -1))
+    first, second = np.float32([g.pick(0.0, -0.0), g.pick(sign, -sign)])[:: g.pick(1, -1)]
+    return op(op(g.input(["n", 20]), first), second)
+
+
+@fires("clip-clip")
+def bound_of_zero_whose_sign_is_hidden(g):
+    return hiding(g, g.Min(g.Max(g.input(["n", 20]), np.float32(0)), np.float32(6)))
+
+
+@fires("min-min", opsets=(13, 18), leaves=1)
+def two_tensors_of_bounds(g):
+    op, dtype = g.pick(g.Min, g.Max), g.pick("f", "i8")
+    first, second = np.array([1, -2, 3], dtype), np.array(g.pick([2, -3, 1], [[1, 1, 1], [4, -1, 2]], 2), dtype)
+    return op(*[op(g.input(["n", 1, 3], dtype), first), second][:: g.pick(1, -1)])
+
+
+@refuses("min-min", opsets=(18,), seeds=8)
+def tensors_of_bounds_with_zero_or_nan_or_other_axes(g):
+    return g.Max(
+        g.Max(g.input([3, 3]), np.float32([-1, -2, 3])), np.float32(g.pick([0, 1, 1], [np.nan, 1, 1], [[1], [2], [3]]))
+    )
 
 
 @refuses("clip-clip", seeds=12)
@@ -169,6 +273,21 @@ def stacks_flattened_for_a_product(g):
     return g.Reshape(g.MatMul(a, b), [-1, 2, 3, 5])
 
 
+@fires("reshape-around-matmul", opsets=(11, 14, 18), leaves=5)
+def attention_on_flattened_heads(g):
+    g.tolerance = 1e-5
+    query, key, value = (g.Reshape(g.input(["n", 2, 3, 4]), [-1, 3, 4]) for _ in "qkv")
+    scores = g.Mul(g.MatMul(query, g.Transpose(key, perm=[0, 2, 1])), g.normal(*g.pick([], [3], [3, 3])))
+    return g.Reshape(g.MatMul(g.Softmax(scores, axis=g.pick(2, -1)), value), [-1, 2, 3, 4])
+
+
+@refuses("reshape-around-matmul", opsets=(11, 18), seeds=6)
+def softmax_across_the_stack(g):
+    g.tolerance = 1e-5
+    more = g.pick({"axis": 0}, {"axis": 1}, {} if g.opset < 13 else {"axis": -3})
+    return g.Reshape(g.Softmax(g.Reshape(g.input([2, 2, 3, 4]), [4, 3, 4]), **more), [2, 2, 3, 4])
+
+
 @refuses("reshape-around-matmul")
 def stacks_that_pair_up_differently(g):
     g.tolerance = 1e-5
@@ -202,6 +321,18 @@ def borders_that_a_convolution_cannot_make(g):
         lambda: g.Conv(pad(g, g.input([1, 1, 3, 3]), [0, 1, 1, 1, 0, 0, 1, 1]), np.float32(ones)),
         lambda: g.ConvInteger(g.Pad(g.input([1, 2, 3, 3], "u1"), around), np.uint8(ones), np.uint8(3)),
     )()
+
+
+@fires("explicit-pads", opsets=ALL, leaves=1, seeds=15)
+def automatic_padding(g):
+    g.tolerance = 1e-5
+    x, mode = g.input(["n", 2, "m", g.pick(4, 5)]), g.pick("VALID", "SAME_UPPER", "SAME_LOWER")
+    return g.Conv(x, g.normal(2, 2, 2, g.pick(2, 3)), strides=[1, g.pick(1, 2)], auto_pad=mode)
+
+
+@refuses("explicit-pads")
+def padding_that_depends_on_the_size(g):
+    return g.Conv(g.input([1, 1, "n"]), np.ones((1, 1, 2), "f"), strides=[2], auto_pad="SAME_UPPER")
 
 
 def layer(g, bias=None, dtype="f"):

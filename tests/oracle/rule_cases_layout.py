@@ -423,3 +423,19 @@ def two_pads(g):
 def pads_that_differ(g):
     first, more = g.pick(([1, 1], {"value": -0.0}), ([-1, 0], {}), ([1, 1], {"mode": "edge"}))
     return pad(g, pad(g, g.input([3]), first, **more), [1, 1])
+
+
+@fires("flatten-to-reshape", opsets=ALL, leaves=1)
+def lone_flatten(g):
+    dims, axis = g.pick((["n", 2, 3], 1), (["n", "m", 3], 0), (["n", 2, 3], 2), ([2, "n", "m"], 1))
+    return g.Flatten(g.input(dims), axis=axis)
+
+
+@refuses("flatten-to-reshape")
+def flatten_whose_rows_may_be_none(g):
+    return g.Flatten(g.input(["n", "m", 3]), axis=1)
+
+
+@fires("reshape-sink", leaves=3)
+def reshape_of_a_scaled_constant(g):
+    return g.Reshape(g.Neg(g.Floor(g.Div(g.normal(6), g.input([])))), g.pick([1, -1, 1], [2, 3]))

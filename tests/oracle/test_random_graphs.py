@@ -1,13 +1,14 @@
-"""Random graphs give the same results in onnxruntime before and after. PLEAT_GRAPHS sets how many."""
+"""Random graphs give the same bits in onnxruntime before and after. PLEAT_GRAPHS sets how many."""
 
+import itertools
 import os
 
 import numpy as np
 import onnx
 import pytest
-from faithful import broken_promise, difference
-from harness import count_operators, run, session, simplify
-from random_graphs import feeds, random_model
+from faithful import broken_promise, count_operators, difference
+from harness import run, session, simplify
+from random_graphs import random_case
 
 BATCH = 50
 
@@ -19,7 +20,7 @@ def results(runner, feed):
         return None
 
 
-def is_promised(model, feed):
+def is_promised(model, feed, flags):
     """False where onnxruntime joins empty tensors whose shapes do not fit, or a computed 0 copies a size."""
     exposed = onnx.ModelProto()
     exposed.CopyFrom(model)
@@ -32,37 +33,39 @@ def is_promised(model, feed):
         operands, result = [values[name] for name in node.input], values[node.output[0]]
         if node.op_type == "Concat" and len({tuple(np.delete(v.shape, node.attribute[0].i)) for v in operands}) > 1:
             return False
-        if node.op_type == "Reshape" and result.size == 0 and np.any((operands[1] == 0) & np.greater(result.shape, 0)):
+        is_licensed = node.op_type == "Reshape" and "--exact" not in flags and result.size == 0
+        if is_licensed and np.any((operands[1] == 0) & np.greater(result.shape, 0)):
             return False
     return True
 
 
 def compare(seed):
-    """The number of feeds on which the original runs."""
-    before = random_model(seed)
-    after = simplify(before)
+    """False if the graph is not valid, or runs on none of its feeds."""
+    before, feeds, flags = random_case(seed)
+    after = simplify(before, *flags)
     assert not broken_promise(before, after), seed
     assert after.ByteSize() <= 1.05 * before.ByteSize() + 1024, seed
-    assert count_operators(simplify(after)) == count_operators(after), seed
+    assert count_operators(simplify(after, *flags)) == count_operators(after), f"seed {seed}: a second run did more"
     try:
         onnx.checker.check_model(before, full_check=True)
         original = session(before)
     except Exception:
-        return 0
-    runs = [(feed, wanted) for feed in feeds(seed) if (wanted := results(original, feed))]
+        return False
+    runs = [(feed, wanted) for feed in feeds if (wanted := results(original, feed))]
     # Once its shapes are constants, the checker too may see that a model can never run.
     onnx.checker.check_model(after, full_check=bool(runs))
     if not runs:
-        return 0
+        return False
     simplified = session(after)
     for feed, wanted in runs:
         got = results(simplified, feed)
         faults = [difference(*pair, 0, 0) for pair in zip(wanted, got, strict=True)] if got else ["it fails"]
         at = [f"{output.name}: {fault}" for output, fault in zip(before.graph.output, faults, strict=False) if fault]
-        assert not at or not is_promised(before, feed), f"seed {seed} on {feed['y'].shape}: {at}"
-    return len(runs)
+        assert not at or not is_promised(before, feed, flags), f"seed {seed} on {feed['y'].shape}: {at}"
+    return True
 
 
-@pytest.mark.parametrize("first", range(0, int(os.environ.get("PLEAT_GRAPHS", "500")), BATCH))
-def test_random_graphs(first):
-    assert sum(compare(seed) for seed in range(first, first + BATCH)) > 2 * BATCH
+@pytest.mark.parametrize("batch", range(int(os.environ.get("PLEAT_GRAPHS", "500")) // BATCH))
+def test_random_graphs(batch):
+    valid = filter(compare, range(2 * BATCH * batch, 2 * BATCH * (batch + 1)))
+    assert len(list(itertools.islice(valid, BATCH))) == BATCH

@@ -8,7 +8,7 @@ import rule_cases_arithmetic
 import rule_cases_control
 import rule_cases_layout
 from harness import ROOT, pleat_opt, run
-from rule_check import Graph, check, explained
+from rule_check import END, Graph, check, explained
 
 CASES = [*rule_cases_layout.cases, *rule_cases_arithmetic.cases, *rule_cases_control.cases]
 ROUNDS = int(os.environ.get("PLEAT_RULE_SEEDS", "1"))
@@ -27,7 +27,7 @@ def test_rule(case):
 def test_every_rule_is_tested_and_documented():
     listed = pleat_opt("--list").stdout.split("rules (for --skip):")[1].split("operators")[0].split()
     rules = set(listed) - {"inline", "fold", "cse", "dce"}
-    assert rules == {case[0] for case in CASES if case[1]}
+    assert rules == {case[0] for case in CASES if case[1]} | {"contrib-shapes", "keep-rounding"}
     manual = (ROOT / "docs/simplifications.md").read_text()
     assert not [rule for rule in rules if f"`{rule}`" not in manual]
 
@@ -50,6 +50,37 @@ def test_keep(g):
     nodes = explained(model, f"--keep={kept}")[0].graph.node
     assert [node.op_type for node in nodes] == ["Add", "Neg", "Neg", "Relu"]
     assert nodes[1].output == [kept]
+
+
+def test_a_kept_value_shows_the_sign_of_zero(g):
+    kept = g.Neg(g.Add(g.input(["n"]), np.float32(0)))
+    result = g.Abs(kept)
+    assert check(g, result)[0] == {"Neg": 1, "Abs": 1}
+    assert check(g, result, f"--keep={kept}")[0] == {"Add": 1, "Neg": 1, "Abs": 1}
+
+
+def test_a_double_is_rounded_twice_on_its_way_to_half(g):
+    value = np.float64(1 + 2**-11 + 2**-30)
+    assert value.astype("f").astype("e") != value.astype("e")
+    assert check(g, g.cast(g.cast(g.input([2], "d"), "f"), "e"))[0] == {"Cast": 2}
+
+
+def test_the_last_element_broadcasts_against_its_axis(g):
+    x = g.input(["n", "m"])
+    assert check(g, g.Reshape(g.Div(x, g.cut(x, 1, -1, END)), g.Shape(x)))[0] == {"Slice": 1, "Div": 1}
+
+
+@pytest.mark.parametrize("op", ["FastGelu", "SkipLayerNormalization"])
+def test_contrib_shapes(g, op):
+    x = g.input(["n", 4])
+    operands = [x] if op == "FastGelu" else [x, x, g.normal(4)]
+    made = getattr(g, op)(*operands, domain="com.microsoft", outputs=len(operands))
+    model = g.model(g.Neg(g.Reshape(made if op == "FastGelu" else made[0], g.Shape(x))))
+    model.opset_import.add(domain="com.microsoft", version=1)
+    after, feed = explained(model)[0], g.feed(0)
+    assert [node.op_type for node in after.graph.node] == [op, "Neg"]
+    np.testing.assert_array_equal(run(after, feed), run(model, feed))
+    assert len(explained(model, "--skip=contrib-shapes")[0].graph.node) == 4
 
 
 def test_exact_leaves_the_weights(g):

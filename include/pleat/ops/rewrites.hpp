@@ -1,7 +1,8 @@
 // The rewrite rules of the ONNX operators, and the default pipeline.
 #pragma once
 
-#include "pleat/ops/rewrites/elementwise.hpp"
+#include "pleat/ops/rewrites/contrib_shapes.hpp"
+#include "pleat/ops/rewrites/keep_rounding.hpp"
 #include "pleat/ops/rewrites/loop_bodies.hpp"
 #include "pleat/ops/rewrites/shape_values.hpp"
 #include "pleat/ops/rewrites/weights.hpp"
@@ -22,9 +23,10 @@ struct Peepholes : Rule<Peepholes> {
   void install(Table& table) const {
     using namespace rewrites;
     const auto outer = std::exchange(table.growth, growth);
-    // Most shape values are merged or lose their readers first.
+    table.add("contrib-shapes", record_contrib_shape);
+    // Most shape values, and many a Flatten, are merged or lose their readers first.
     table.late = true;
-    shape_value_rules.install(table);
+    first_match(shape_value_rules, flatten_to_reshape).install(table);
     table.late = false;
     first_match(reshape_rules, transpose_rules, slice_rules, indexing_rules, elementwise_rules, linear_rules,
                 weight_rules, region_result_rules, loop_body_rules)
@@ -44,7 +46,7 @@ inline constexpr Peepholes peepholes{};
 struct Simplify : Pass<Simplify> {
   /// What may fold. Its growth budget binds inlining and the rules too.
   FoldOptions options{};
-  /// The names of the rules to leave out, `inline` among them.
+  /// The names of the rules to leave out, `inline` and `keep-rounding` among them.
   std::vector<std::string> skipped{};
 
   /// Runs the pipeline.
@@ -52,7 +54,31 @@ struct Simplify : Pass<Simplify> {
   void run(Rewriter& rewriter) const {
     const std::optional<GrowthBudget> growth = growth_of(options);
     if (std::ranges::count(skipped, "inline") == 0) InlinePrivate::with({.growth = growth}).run(rewriter);
-    skipping(skipped, Fold::with(options) | cse | Peepholes::with(growth) | dce).run(rewriter);
+    const auto run_rules = [&](FoldOptions folding) {
+      skipping(skipped, Fold::with(std::move(folding)) | cse | Peepholes::with(growth) | dce).run(rewriter);
+    };
+    if (std::ranges::count(skipped, "keep-rounding") > 0) return run_rules(options);
+    rewrites::RoundingKeeper keeper(rewriter);
+    FoldOptions careful = options;
+    NodeIds unfolded;
+    // Without a budget, the caller wants all that can fold.
+    if (keeper.has_halves() && growth) {
+      careful.should_fold = [&](const Module& module, NodeId id) {
+        const Verdict verdict = options.should_fold ? options.should_fold(module, id) : Verdict::by_default;
+        if (verdict != Verdict::by_default || !rewrites::folding_would_round(module, id)) return verdict;
+        unfolded.push_back(id);
+        return Verdict::no;
+      };
+    }
+    constexpr int most_rounds = 8;
+    for (int round = 0; round < most_rounds; ++round) {
+      keeper.hold();
+      const std::int64_t edits = rewriter.edits();
+      run_rules(careful);
+      for (const NodeId id : unfolded) rewriter.refuse(id, "onnxruntime reads it with more precision than float16 has");
+      if (!keeper.release() || edits == rewriter.edits()) return;
+    }
+    rewriter.report().converged = false;
   }
 };
 

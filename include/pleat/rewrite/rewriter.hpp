@@ -188,6 +188,21 @@ class Rewriter : public Builder {
     if (module()[id].as<Projection>() != nullptr) pin(module().operand(id, 0));
   }
 
+  /// Lets rules at a node again. It is erased at the end of the step if nothing reads it.
+  void unpin(NodeId id) {
+    edited().edit(id).pinned = false;
+    orphans_.push_back(id);
+  }
+  /// Runs `action()`, whose edits are to be undone later, without counting them.
+  template <class Action>
+  void unrecorded(Action action) {
+    settle();
+    const std::int64_t edits = edits_;
+    action();
+    settle();
+    settled_edits_ = edits_ = edits;
+  }
+
   /// Moves a node out of its region, in front of that region's owner. Its operands must be in scope there.
   void hoist(NodeId id) { move_out(id, module()[module().region_of(id)].owner); }
 

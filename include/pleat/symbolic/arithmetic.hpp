@@ -6,6 +6,7 @@
 namespace pleat {
 
 inline Dim floor_div(Dim a, Dim b);
+inline Dim maximum(Dim a, Dim b);
 
 namespace detail {
 
@@ -57,9 +58,12 @@ inline bool absorbs(Dim size, Dim other) {
       (absorbs(outer->left, other) || absorbs(outer->right, other))) {
     return true;
   }
-  // Where min(size, c) is not size, both are above 1 and differ.
+  // Where min(size, c) is not size, c is 1, or both are above 1 and differ.
   const Atom* inner = other.atom();
-  return inner != nullptr && inner->kind == AtomKind::min && inner->left == size && inner->right.bounds().low > 1;
+  if (inner != nullptr && inner->kind == AtomKind::min) return inner->left == size && inner->right.bounds().low > 0;
+  // The last element of an axis has the size min(size, 1) too, written as size - max(size - 1, 0).
+  return inner == nullptr && other.polynomial() != nullptr && size.polynomial() != nullptr &&
+         size - other == maximum(size - 1, 0);
 }
 
 }  // namespace detail

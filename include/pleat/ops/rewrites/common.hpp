@@ -15,6 +15,18 @@ using captures::z;
 /// The most readers of one value that a rule looks through, and the most indices that it reads or writes.
 inline constexpr std::size_t most_siblings = 64;
 inline constexpr std::int64_t most_indices = 1024;
+/// The most elements of a constant that a rule scans for a value.
+inline constexpr std::int64_t most_scanned = 65536;
+
+/// True if `name` is one of `words`, which are separated by spaces.
+constexpr bool is_listed(std::string_view words, std::string_view name) {
+  for (std::size_t at = words.find(name); !name.empty() && at != std::string_view::npos;
+       at = words.find(name, at + 1)) {
+    const std::size_t end = at + name.size();
+    if ((at == 0 || words[at - 1] == ' ') && (end == words.size() || words[end] == ' ')) return true;
+  }
+  return false;
+}
 
 /// True if both shapes are known and proved equal.
 inline bool same_shape(Type a, Type b) { return a.has_rank() && b.has_rank() && provably_equal(a.dims(), b.dims()); }
@@ -63,9 +75,8 @@ inline std::vector<double> reals_of(const Module& module, const Tensor& value) {
   return to<std::vector<double>>(dense.values<double>());
 }
 
-/// The one element of a constant, if a `double` holds it exactly.
-inline std::optional<double> number_of(const Module& module, NodeId id) {
-  const Tensor value = constant_value(module, id);
+/// The one element of `value`, if a `double` holds it exactly.
+inline std::optional<double> number_in(const Module& module, const Tensor& value) {
   if (!value || value.count() != 1 || !is_plain(value.dtype())) return std::nullopt;
   if (value.dtype() == DType::f32) {
     const Tensor dense = value.dense();
@@ -74,6 +85,21 @@ inline std::optional<double> number_of(const Module& module, NodeId id) {
   const std::vector<double> reals = reals_of(module, value);
   if (reals.empty() || (!is_floating(value.dtype()) && std::abs(reals.front()) >= 0x1p53)) return std::nullopt;
   return reals.front();
+}
+
+/// The same for a constant.
+inline std::optional<double> number_of(const Module& module, NodeId id) {
+  return number_in(module, constant_value(module, id));
+}
+
+/// The number that all elements of a constant of moderate size are.
+inline std::optional<double> repeated_number(const Module& module, NodeId id) {
+  const Tensor value = constant_value(module, id);
+  if (!value || value.count() <= 1) return number_in(module, value);
+  if (value.count() > most_scanned || !is_plain(value.dtype())) return std::nullopt;
+  const RawBytes raw = raw_bytes(value);
+  if (!raw.bytes.starts_with(raw.bytes.substr(element_size(value.dtype())))) return std::nullopt;
+  return number_in(module, value.dense().reshaped({value.count()}).sliced(0, 0, 1));
 }
 
 /// True if both are the same number, with the same sign if they are zeros.

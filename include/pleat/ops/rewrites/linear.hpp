@@ -4,7 +4,9 @@
 #include "pleat/ops/linear/convolution.hpp"
 #include "pleat/ops/linear/matmul.hpp"
 #include "pleat/ops/linear/quantized.hpp"
+#include "pleat/ops/nn/softmax.hpp"
 #include "pleat/ops/rewrites/indexing.hpp"
+#include "pleat/ops/rewrites/transposes.hpp"
 
 namespace pleat::onnx::rewrites {
 
@@ -63,33 +65,57 @@ inline constexpr auto rows_around_matmul =
       return same_shape(m.type(direct), m.type(m.node())) ? direct : NodeId();
     });
 
-/// reshape(MatMul(reshape(a), reshape(b))) = MatMul(a, b), if the same matrices pair up on both sides.
-inline constexpr auto stacks_around_matmul =
-    rule("reshape-around-matmul", maybe_reshaped(single_use(op<MatMul>(both(z, reshaped(x)), both(w, reshaped(y))))),
-         [](Match& m) -> NodeId {
-           const std::array types{m.type(m[x]), m.type(m[y]), m.type(m[z]), m.type(m[w])};
-           if (std::ranges::any_of(types, [](Type type) { return type.rank() < 2; })) return {};
-           for (const std::size_t i : {std::size_t{0}, std::size_t{1}}) {
-             const auto stack = [&](std::size_t k) -> Span<Dim> { return types[k].dims().first(types[k].rank() - 2); };
-             if (!provably_equal(types[i].dims().last(2), types[i + 2].dims().last(2))) return {};
-             if (!provably_equal(stack(2 * i), stack(2 * i + 1))) return {};
-           }
-           const NodeId direct = keeps_order(m.module(), m.node()) ? m.emit(MatMul{}, {m[x], m[y]}) : NodeId();
-           return same_shape(m.type(direct), m.type(m.node())) ? direct : NodeId();
-         });
+/// The matrices of `id`, which are stacked in the shape `old_stack`, in the shape `stack`. The reshape moves through
+/// the calls that treat each matrix by itself, until it meets another one.
+inline NodeId emit_restacked(Site& site, NodeId id, Span<Dim> old_stack, Span<Dim> stack, int level = 0) {
+  const Module& module = site.module();
+  const Type type = site.type(id);
+  if (!type.has_rank() || is_dequantized(module, id)) return {};
+  const std::size_t rank = type.rank();
+  if (rank < 2 || (rank == 2 && !old_stack.empty())) return id;
+  if (!provably_equal(type.dims().first(rank - 2), old_stack)) return {};
+  auto dims = to<Dims>(stack);
+  for (const Dim size : type.dims().last(2)) dims.push_back(size);
+  if (keeps_order(module, id)) return emit_reshaped(site, module.operand(id, 0), dims);
+  auto softmax = is_call_of<Softmax>(module, id) ? as_call<Softmax>(module, id) : std::nullopt;
+  if (softmax && wrap_index(softmax->axis.value_or(site.version() < 13 ? 1 : -1), rank) != rank - 1) softmax.reset();
+  const bool swaps = is_call_of<Transpose>(module, id) && order_of(module, id) == matrix_swap(rank);
+  const bool is_by_matrix = softmax || swaps || is_call_of<MatMul, Add, Sub, Mul, Div>(module, id);
+  if (!is_by_matrix || level == most_levels || !has_single_use(module, id)) return emit_reshaped(site, id, dims);
+  NodeIds operands = module.operands(id);
+  for (NodeId& operand : operands) {
+    if (is_call_of<MatMul>(module, id) && site.type(operand).rank() < 2) return {};
+    operand = emit_restacked(site, operand, old_stack, stack, level + 1);
+    if (!operand) return {};
+  }
+  if (swaps) return site.emit(Transpose{matrix_swap(dims.size())}, operands);
+  if (softmax) softmax->axis = std::ssize(dims) - 1;
+  return softmax ? site.emit(*softmax, operands) : site.emit_like(id, operands);
+}
 
-/// The convolution at the site, on the operand `x` of the Pad `y`, with that border added to its own.
+/// reshape(f(reshape(a), reshape(b))) = f(a, b), if the reshapes only regroup stacks of matrices, and f is made of
+/// MatMul, Softmax, Transpose and arithmetic. This is how attention is written with `bmm`.
+inline constexpr auto stacks_around_matmul = rule(
+    "reshape-around-matmul", maybe_reshaped(single_use(both(y, op_on<MatMul, Softmax>(x)))), [](Match& m) -> NodeId {
+      const Span<Dim> from = m.type(m[y]).dims();
+      const Span<Dim> into = m.type(m.node()).dims();
+      if (from.size() < 2 || into.size() < 2 || !provably_equal(from.last(2), into.last(2))) return {};
+      const Span<Dim> old_stack = from.first(from.size() - 2);
+      const Span<Dim> stack = into.first(into.size() - 2);
+      if (!(product(old_stack) == product(stack)) || !keeps_order(m.module(), m.node())) return {};
+      const NodeId direct = emit_restacked(m, m[y], old_stack, stack);
+      return same_shape(m.type(direct), m.type(m.node())) ? m.if_smaller(direct) : NodeId();
+    });
+
+/// The convolution at the site on `image`, with `widths` added to its own padding, which becomes explicit.
 template <class Op>
-NodeId emit_padded(Match& m) {
-  const auto fill = fill_of(m.module(), m[y]);
-  const std::size_t rank = m.type(m[y]).rank();
-  if (!fill || !same_number(*fill, 0) || rank < 3) return {};
-  const Ints widths = *widths_of(m.module(), m[y]);
-  if (widths[0] + widths[1] + widths[rank] + widths[rank + 1] != 0) return {};
+NodeId emit_with_pads(Match& m, NodeId image, const Ints& widths) {
+  const std::size_t rank = widths.size() / 2;
+  if (rank < 3 || widths[0] + widths[1] + widths[rank] + widths[rank + 1] != 0) return {};
   Op conv = m.attributes<Op>(m.node());
   Ints pads(2 * (rank - 2));
   for (std::size_t i = 0; i < rank - 2; ++i) {
-    const WindowDims own = conv.sliding(i, m.type(m[y])[i + 2], m.type(m.operand(1))[i + 2]);
+    const WindowDims own = conv.sliding(i, m.type(m.operand(0))[i + 2], m.type(m.operand(1))[i + 2]);
     const auto sums = literals({own.before + widths[i + 2], own.after + widths[rank + i + 2]});
     if (!sums || (conv.pads_to_same() && own.dilation != 1)) return {};
     pads[i] = sums->front();
@@ -98,9 +124,30 @@ NodeId emit_padded(Match& m) {
   conv.auto_pad = "NOTSET";
   conv.pads = pads;
   NodeIds operands = m.module().operands(m.node());
-  operands[0] = m[x];
+  operands[0] = image;
   return m.emit(conv, operands);
 }
+
+/// The convolution at the site, on the operand `x` of the Pad `y`, with that border added to its own.
+template <class Op>
+NodeId emit_padded(Match& m) {
+  const auto fill = fill_of(m.module(), m[y]);
+  return fill && same_number(*fill, 0) ? emit_with_pads<Op>(m, m[x], *widths_of(m.module(), m[y])) : NodeId();
+}
+
+/// The convolution at the site, with the widths that its `auto_pad` stands for.
+template <class Op>
+NodeId emit_explicitly_padded(Match& m) {
+  if (m.call().attributes.find("auto_pad") == nullptr) return {};
+  const Op conv = m.attributes<Op>(m.node());
+  if (!conv.pads_to_same() && conv.auto_pad != "VALID") return {};
+  return emit_with_pads<Op>(m, m[x], Ints(2 * m.type(m[x]).rank()));
+}
+
+/// Conv(x, auto_pad) = Conv(x, pads), if the widths are the same for all sizes.
+inline constexpr auto explicit_pads =
+    first_match(rule("explicit-pads", op_on<Conv>(x), &emit_explicitly_padded<Conv>),
+                rule("explicit-pads", op_on<ConvInteger>(x), &emit_explicitly_padded<ConvInteger>));
 
 /// Conv(Pad(x, zeros around the image)) = Conv(x, more pads). ConvInteger pads with its zero point.
 inline constexpr auto pad_into_conv = first_match(
@@ -110,7 +157,7 @@ inline constexpr auto pad_into_conv = first_match(
     }));
 
 /// The rules of this file.
-inline constexpr auto linear_rules =
-    first_match(transpose_into_gemm, add_into_gemm, rows_around_matmul, stacks_around_matmul, pad_into_conv);
+inline constexpr auto linear_rules = first_match(transpose_into_gemm, add_into_gemm, rows_around_matmul,
+                                                 stacks_around_matmul, pad_into_conv, explicit_pads);
 
 }  // namespace pleat::onnx::rewrites

@@ -174,19 +174,48 @@ inline constexpr auto reshape_into_constant =
            return m.emit_with(m[y], place, m.constant(with_rank(value, into.rank())));
          });
 
-/// reshape(f(reshape(x))) = f(reshape(x)), for an elementwise f whose other operands are scalars.
-inline constexpr auto reshape_sink = rule("reshape-sink", maybe_reshaped(single_use(y)), [](Match& m) -> NodeId {
-  const Module& module = m.module();
-  if (!is_elementwise(module, m[y]) || !m.type(m.node()).has_rank()) return {};
-  const NodeIds operands = module.operands(m[y]);
-  const auto is_wide = [&](NodeId id) { return id && (!m.type(id).has_rank() || m.type(id).rank() > 0); };
-  if (std::ranges::count_if(operands, is_wide) != 1) return {};
-  const NodeId* inner = std::ranges::find_if(operands, is_wide);
-  if (!has_single_use(module, *inner) || !keeps_order(module, *inner) || !keeps_order(module, m.node())) return {};
-  if (inner != operands.begin() && !is_call_of<Add, Sub, Mul, Div>(module, m[y])) return {};
-  const NodeId moved =
-      emit_reshaped(m, module.operand(*inner, 0), m.type(m.node()).dims(), inferred_axis(module, m.node()));
-  return moved ? m.emit_with(m[y], to_index(inner - operands.begin()), moved) : NodeId();
+/// The most levels of calls that a reshape or a Transpose is moved through.
+inline constexpr int most_levels = 8;
+
+/// The place of the one operand of `id` that is no scalar, if `id` is an elementwise call that dies.
+inline std::optional<std::size_t> only_tensor_operand(const Module& module, NodeId id) {
+  if (!is_elementwise(module, id) || !has_single_use(module, id)) return std::nullopt;
+  const NodeIds operands = module.operands(id);
+  const auto is_wide = [&](NodeId each) {
+    return each && (!module[each].type.has_rank() || module[each].type.rank() > 0);
+  };
+  if (std::ranges::count_if(operands, is_wide) != 1) return std::nullopt;
+  const auto place = to_index(std::ranges::find_if(operands, is_wide) - operands.begin());
+  return place == 0 || is_call_of<Add, Sub, Mul, Div>(module, id) ? std::optional(place) : std::nullopt;
+}
+
+/// `id` under the shape of the site's call, if elementwise calls lead from it to a constant or a reshape that takes it.
+inline NodeId emit_reshaped_below(Site& site, NodeId id, int level = 0) {
+  const Module& module = site.module();
+  const Span<Dim> dims = site.type(site.node()).dims();
+  if (const auto place = level < most_levels ? only_tensor_operand(module, id) : std::nullopt) {
+    const NodeId moved = emit_reshaped_below(site, module.operand(id, *place), level + 1);
+    return moved ? site.emit_with(id, *place, moved) : NodeId();
+  }
+  if (const Tensor value = constant_value(module, id)) {
+    const auto shape = literals(dims);
+    const bool fits = shape && element_count(*shape) == value.count() && is_plain(value.dtype());
+    return fits && keeps_order(module, site.node()) ? site.constant(value.reshaped(*shape)) : NodeId();
+  }
+  if (!keeps_order(module, id) || !has_single_use(module, id) || !keeps_order(module, site.node())) return {};
+  return emit_reshaped(site, module.operand(id, 0), dims, inferred_axis(module, site.node()));
+}
+
+/// reshape(f(reshape(x))) = f(reshape(x)) and reshape(f(c)) = f(reshape(c)), for elementwise calls f whose other
+/// operands are scalars.
+inline constexpr auto reshape_sink = rule("reshape-sink", maybe_reshaped(y), [](Match& m) {
+  return m.type(m.node()).has_rank() && only_tensor_operand(m.module(), m[y]) ? emit_reshaped_below(m, m[y]) : NodeId();
+});
+
+/// Flatten(x) = Reshape(x, constant), where 0 and -1 are exact.
+inline constexpr auto flatten_to_reshape = rule("flatten-to-reshape", op<Flatten>(x), [](Match& m) -> NodeId {
+  const auto target = constant_target(m.type(m[x]).dims(), m.type(m.node()).dims(), std::nullopt);
+  return target && is_plain(m.type(m[x]).dtype()) ? m.emit(Reshape{}, {m[x], emit_list(m, *target)}) : NodeId();
 });
 
 /// The reduction `y` with the other value of `keepdims`, if that gives the shape of the site's call.

@@ -128,13 +128,18 @@ inline constexpr auto transpose_after_reshape =
       return emit_transposed(m, emit_reshaped(m, m[x], dims), inverse_of(*back));
     });
 
+/// The permutation of `rank` axes, at least 2, that swaps the last two.
+inline Ints matrix_swap(std::size_t rank) {
+  Ints swapped = axes_between(0, rank);
+  std::swap(swapped[rank - 2], swapped[rank - 1]);
+  return swapped;
+}
+
 /// True if the Transpose `id` only swaps the last two axes for a MatMul, which runtimes do within the product.
 inline bool fuses_with_product(const Module& module, NodeId id) {
   const std::size_t rank = module[id].type.rank();
   if (rank < 2 || module.use_count(id) != 1 || !is_call_of<MatMul>(module, module.users(id).front())) return false;
-  Ints swapped = axes_between(0, rank);
-  std::swap(swapped[rank - 2], swapped[rank - 1]);
-  return order_of(module, id) == swapped;
+  return order_of(module, id) == matrix_swap(rank);
 }
 
 /// Transpose(reshape(Transpose(x))) = reshape(Transpose(x)), if the blocks that move are whole axes of x.
@@ -146,9 +151,6 @@ inline constexpr auto transpose_reshape_transpose =
            const NodeId moved = m.emit(Transpose{composed(*order_of(m.module(), m[y]), *second)}, {m[x]});
            return emit_reshaped(m, moved, m.type(m.node()).dims());
          });
-
-/// The most levels of elementwise calls that a Transpose is moved through.
-inline constexpr int most_levels = 8;
 
 /// True if a Transpose may move through the call `id`, which is `level` calls below it.
 inline bool lets_through(const Module& module, NodeId id, int level) {
