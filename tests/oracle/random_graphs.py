@@ -80,8 +80,9 @@ class Arithmetic(Builder):
                 self.hidden.add(x)
 
     def step_reduce(self):
+        """On an empty tensor, onnxruntime ignores an axis that counts from the back."""
         x = self.value("f", lambda value: value.ndim > 0, self.data)
-        op, axis, keep = self.pick(["ReduceSum", "ReduceMax"]), self.axis(x), self.pick([0, 1])
+        op, axis, keep = self.pick(["ReduceSum", "ReduceMax"]), self.axis(x) % self.values[x].ndim, self.pick([0, 1])
         since = 13 if op == "ReduceSum" else 18
         self.with_axes(op, x, [axis], lambda a: a.sum(axis, keepdims=bool(keep)), since, keepdims=keep)
 
@@ -94,7 +95,8 @@ class Arithmetic(Builder):
         self.step_binary()
 
     def step_convolution(self):
-        x = self.value("f", lambda value: value.ndim == 3 and value.dtype == "f" and value.shape[2] > 1, self.data)
+        """Without channels, onnxruntime's Conv never returns."""
+        x = self.value("f", lambda v: v.ndim == 3 and v.dtype == "f" and v.size > 0 and v.shape[2] > 1, self.data)
         self.has_layers = True
         if self.chance(0.5):
             x = self.pad(x, [0, 0, 1, 0, 0, self.pick([0, 1])])
@@ -196,7 +198,8 @@ class Layout(Arithmetic):
     def step_concat(self):
         x = self.value()
         axis = self.axis(x)
-        self.op("Concat", [x, self.pick([x, self.partner(x)])], lambda *parts: np.concatenate(parts, axis), axis=axis)
+        # onnxruntime joins empty tensors whose shapes do not fit, which the test can see only in the main graph.
+        self.op("Concat", [x, self.pick([x, self.partner(x)]) if self.depth == 0 else x], lambda *parts: np.concatenate(parts, axis), axis=axis)
 
     def step_split(self):
         x = self.value()
@@ -262,20 +265,20 @@ class Generator(Layout):
         self.call("If", [condition], taken, then_branch=yes, else_branch=no)
 
     def step_loop(self):
+        """One that stacks makes a trip. Without one, onnxruntime guesses the shape of the stack."""
         self.needs(11)
-        carried, count, stacks = (
-            [self.value("f") for _ in range(self.pick([1, 2]))],
-            self.pick([0, 1, 2, 3]),
-            self.chance(0.4),
-        )
+        carried, stacks = [self.value("f") for _ in range(self.pick([1, 2]))], int(self.chance(0.4))
+        count = self.pick([0, 1, 2, 3])
         trips = self.with_axes("Squeeze", self.size(count), [0], lambda a: a[0])
+        if stacks:
+            trips, count = self.op("Add", [trips, self.constant(1)], np.add), count + 1
 
         def body(counter, goes_on, *values):
             self.hidden.add(goes_on)
             if self.chance(0.2):
                 goes_on = self.op("Less", [counter, self.constant(count - 1)], np.less)
             results = [self.like(value) for value in values]
-            return [goes_on, *results, *results[: int(stacks and count > 0)]]
+            return [goes_on, *results, *results[:stacks]]
 
         graph, (_, *values) = self.region([np.int64(0), np.True_, *(self.values[x] for x in carried)], body)
         values[len(carried) :] = [np.stack([value] * count) for value in values[len(carried) :]]
@@ -299,7 +302,7 @@ class Generator(Layout):
     def step_sequence(self):
         self.needs(11)
         x = self.value("f", lambda value: value.ndim > 0)
-        items = [x, self.like(x)]
+        items = [x, self.like(x) if self.depth == 0 else self.op("Neg", [x], np.negative)]
         (sequence,) = self.call("SequenceConstruct", items, [0])
         self.hidden.add(sequence)
         if self.chance(0.5):

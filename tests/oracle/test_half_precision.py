@@ -40,6 +40,16 @@ def scale_is_computed(g, x):
     return g.Mul(x, g.Sqrt(g.Sqrt(g.cast(g.Gather(g.Shape(g.Concat(x, x, axis=1)), 1), "e")))), 3
 
 
+def scale_is_computed_partly_in_float32(g, x):
+    root = g.Sqrt(np.float16(24))
+    return g.Mul(x, g.Sqrt(g.cast(g.Div(np.float32(1), g.cast(root, "f")), "e"))), 6
+
+
+def cast_stands_beside_a_cast_back(g, x):
+    narrow = g.cast(g.Div(g.cast(x, "f"), np.float32(0.7)), "e")
+    return inexact(g, g.cast(g.cast(narrow, "d"), "e")), 5
+
+
 def branch_is_spliced(g, x):
     y, kind = inexact(g, x), helper.make_tensor_type_proto(TensorProto.FLOAT16, None)
     branches = {key: g.region([], lambda: [(inexact(g, y), kind)]) for key in ("then_branch", "else_branch")}
@@ -61,6 +71,8 @@ def case(build):
         transposes_cancel,
         neutral_operand_parts_two_moves,
         scale_is_computed,
+        scale_is_computed_partly_in_float32,
+        cast_stands_beside_a_cast_back,
         branch_is_spliced,
     ],
 )

@@ -29,9 +29,12 @@ def is_promised(model, feed, flags):
     exposed.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
     values = feed | dict(zip(names, run(exposed, feed), strict=True))
     values |= {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in model.graph.initializer}
+    joined = {node.input[0] for node in model.graph.node if node.op_type == "ConcatFromSequence"}
     for node in model.graph.node:
         operands, result = [values[name] for name in node.input], values[node.output[0]]
         if node.op_type == "Concat" and len({tuple(np.delete(v.shape, node.attribute[0].i)) for v in operands}) > 1:
+            return False
+        if node.op_type == "SequenceConstruct" and len({v.shape for v in operands}) > 1 and node.output[0] in joined:
             return False
         is_licensed = node.op_type == "Reshape" and "--exact" not in flags and result.size == 0
         if is_licensed and np.any((operands[1] == 0) & np.greater(result.shape, 0)):

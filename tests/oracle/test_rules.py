@@ -7,6 +7,7 @@ import pytest
 import rule_cases_arithmetic
 import rule_cases_control
 import rule_cases_layout
+from faithful import count_operators
 from harness import ROOT, pleat_opt, run
 from rule_check import END, Graph, check, explained
 
@@ -81,6 +82,18 @@ def test_contrib_shapes(g, op):
     assert [node.op_type for node in after.graph.node] == [op, "Neg"]
     np.testing.assert_array_equal(run(after, feed), run(model, feed))
     assert len(explained(model, "--skip=contrib-shapes")[0].graph.node) == 4
+
+
+def test_a_branch_that_gives_another_output(g):
+    value = g.Neg(np.float32(2))
+    branches = {key: g.region([], lambda: [(value, rule_cases_control.FLOATS)]) for key in ("then_branch", "else_branch")}
+    assert check(g, [value, g.If(g.input([], "?"), **branches)])[0] == {}
+
+
+def test_twins_of_which_one_knew_the_rank(g):
+    x = g.Reshape(g.input([2, 3]), g.Gather([2, 3], g.Range(0, g.Size(g.input(["k"])), 1)))
+    results = [g.Neg(g.Shape(x)), g.Abs(g.Shape(g.Transpose(x, perm=[0, 1])))]
+    assert count_operators(explained(g.model(results))[0])["Shape"] == 1
 
 
 def test_exact_leaves_the_weights(g):

@@ -49,6 +49,11 @@ class Deduplicator {
     return node.as<Constant>() == nullptr && elements != nullptr && std::ranges::all_of(*elements, &Dim::is_known);
   }
 
+  static bool reads_unranked(const Module& module, NodeId id) {
+    const NodeId first = module.operand(id, 0);
+    return first && module[first].type.as<TensorType>() != nullptr && !module[first].type.has_rank();
+  }
+
   std::optional<std::size_t> key_of(const Module& module, NodeId id) {
     const Node& node = module[id];
     if (const auto* constant = node.as<Constant>()) return constant_key(module, id, constant->value);
@@ -59,7 +64,8 @@ class Deduplicator {
         effect_of(module, id) != Effect::pure) {
       return std::nullopt;
     }
-    if (is_determined(node)) return hash_of(node.type);
+    // A type may outlive the operand that it was inferred from, and a twin on the new operand then knows less.
+    if (is_determined(node) && !reads_unranked(module, id)) return hash_of(node.type);
     std::size_t key = hash_of(node.kind.index(), attributes);
     if (const auto* call = node.as<Call>()) key = hash_of(key, call->op->index, call->result_count);
     if (const auto* projection = node.as<Projection>()) key = hash_of(key, projection->index);

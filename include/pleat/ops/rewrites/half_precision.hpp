@@ -87,24 +87,34 @@ inline bool has_excess_precision(const Module& module, NodeId value) {
   return from == DType::f16 || !holds_all(DType::f16, from);
 }
 
+/// True if `value` is a Cast to float16 that onnxruntime carries out for all its readers. It skips one from float32 for
+/// the readers that run in float32, and any other only if all do; but none beside a Cast from float16.
+inline bool is_cast_for_all(const Module& module, NodeId value) {
+  if (called_name(module, value) != "Cast" || module.use_count(value) > most_siblings) return false;
+  const DType from = module[module.operand(value, 0)].type.dtype();
+  return std::ranges::any_of(module.users(value), [&](NodeId reader) {
+    if (called_name(module, reader) == "Cast") return from != DType::f16 && !is_half(module, reader);
+    return from != DType::f32 && from != DType::f16 && !lacks_half_kernel(module, reader);
+  });
+}
+
 /// True if `reader` sees the elements of its operand `value` only after rounding to float16.
 inline bool rounds(const Module& module, NodeId reader, NodeId value) {
   if (is_listed("Shape Size", called_name(module, reader))) return false;
-  if (module.region_of(reader) != module.region_of(value)) return true;
+  if (module.region_of(reader) != module.region_of(value) || is_cast_for_all(module, value)) return true;
   return called_name(module, reader) != "Cast" && !lacks_half_kernel(module, reader) && !is_isolated(module, reader);
 }
 
-/// True if the excess precision of `value` reaches a call that has an operand of several elements.
+/// True if the precision of the scalar `value` reaches a call on several elements without being rounded to float16.
 inline bool reaches_tensor_unrounded(const Module& module, NodeId value, int level = 0) {
-  constexpr int deepest = 4;
-  // Equal scalars of all layers are merged, so the first few readers stand for all.
-  const NodeIds readers = module.users(value);
-  return level < deepest &&
-         std::ranges::any_of(
-             Span<NodeId>(readers).first(std::min<std::size_t>(readers.size(), deepest)), [&](NodeId reader) {
-               if (!lacks_half_kernel(module, reader) && called_name(module, reader) != "Cast") return false;
-               return !(module[reader].type.count() == 1) || reaches_tensor_unrounded(module, reader, level + 1);
-             });
+  constexpr int deepest = 8;
+  // Many readers of one scalar are the layers of a model, which are alike.
+  NodeIds readers = module.users(value);
+  if (readers.size() > 2) readers.resize(2);
+  return level < deepest && std::ranges::any_of(readers, [&](NodeId reader) {
+           if (module[reader].as<Call>() == nullptr || (is_half(module, value) && rounds(module, reader, value))) return false;
+           return !(module[reader].type.count() == 1) || reaches_tensor_unrounded(module, reader, level + 1);
+         });
 }
 
 /// True if folding the float16 scalar `id` would round it where onnxruntime does not, as in the scale of an attention.

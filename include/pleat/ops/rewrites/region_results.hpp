@@ -130,6 +130,13 @@ inline SmallVector<std::size_t> needed_results(const Module& module, const LoopP
   return needed;
 }
 
+/// Makes the users of `result` read `value`. A copy that a file needs is made here, where `fold` sees it.
+inline void forward_result(Rewriter& rewriter, NodeId result, NodeId value) {
+  const bool copies = rewriter.needs_copy(result, value) && rewriter.module().function_of(result).opset("");
+  const NodeId copy = copies ? Site(rewriter, result).emit(Identity{}, {value}) : NodeId();
+  rewriter.forward(result, copy ? copy : value);
+}
+
 /// A value that a Loop carries unchanged = its initial value, inside and after the Loop.
 inline constexpr auto loop_unchanged_value = rule("loop-unchanged-value", op_on<Loop>(anything), [](Match& m) {
   const Module& module = m.module();
@@ -141,7 +148,7 @@ inline constexpr auto loop_unchanged_value = rule("loop-unchanged-value", op_on<
     // Older opsets can copy only tensors, which the writer may have to do.
     if (module[parameter].type.as<TensorType>() == nullptr) continue;
     m.rewriter().forward(parameter, loop->operands[i + 2]);
-    if ((*readers)[i]) m.rewriter().forward((*readers)[i], loop->operands[i + 2]);
+    if ((*readers)[i]) forward_result(m.rewriter(), (*readers)[i], loop->operands[i + 2]);
   }
   return NodeId();
 });
@@ -203,7 +210,7 @@ inline constexpr auto if_unused_result = rule("if-unused-result", [](Rewriter& r
     const NodeId value = original_of(module, module.operand(module[branch.then_region].last, i));
     if (reader && value && value == original_of(module, module.operand(module[branch.else_region].last, i)) &&
         module[value].type.as<TensorType>() != nullptr) {
-      rewriter.forward(reader, value);
+      forward_result(rewriter, reader, value);
     }
     if (reader && module.use_count(reader) > 0) kept.push_back(i);
   }
