@@ -50,6 +50,11 @@ def cast_stands_beside_a_cast_back(g, x):
     return inexact(g, g.cast(g.cast(narrow, "d"), "e")), 5
 
 
+def cast_of_a_double_has_a_reader_that_rounds(g, x):
+    narrow = g.cast(g.Div(g.cast(x, "d"), np.float64(0.7)), "e")
+    return g.Add(inexact(g, narrow), g.Identity(narrow)), 6
+
+
 def branch_is_spliced(g, x):
     y, kind = inexact(g, x), helper.make_tensor_type_proto(TensorProto.FLOAT16, None)
     branches = {key: g.region([], lambda: [(inexact(g, y), kind)]) for key in ("then_branch", "else_branch")}
@@ -73,6 +78,7 @@ def case(build):
         scale_is_computed,
         scale_is_computed_partly_in_float32,
         cast_stands_beside_a_cast_back,
+        cast_of_a_double_has_a_reader_that_rounds,
         branch_is_spliced,
     ],
 )

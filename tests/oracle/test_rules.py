@@ -3,6 +3,7 @@
 import os
 
 import numpy as np
+import onnx
 import pytest
 import rule_cases_arithmetic
 import rule_cases_control
@@ -88,6 +89,23 @@ def test_a_branch_that_gives_another_output(g):
     value = g.Neg(np.float32(2))
     branches = {key: g.region([], lambda: [(value, rule_cases_control.FLOATS)]) for key in ("then_branch", "else_branch")}
     assert check(g, [value, g.If(g.input([], "?"), **branches)])[0] == {}
+
+
+def test_a_loop_without_trips_that_gives_another_output(g):
+    value = g.Neg(np.float32(2))
+    assert check(g, [value, rule_cases_control.loop(g, 0, [value], lambda _, a: [g.Neg(a)])])[0] == {}
+
+
+def test_a_result_of_a_branch_that_loses_its_reader_late(g):
+    x = g.input(["n"])
+    size = onnx.helper.make_tensor_type_proto(onnx.TensorProto.INT64, [])
+
+    def branch(op):
+        return g.region([], lambda: [(op(x), rule_cases_control.FLOATS), (g.Gather(g.Shape(x), 0), size)])
+
+    given = g.size(x, 0)
+    value, length = g.If(g.Less(given, [3]), then_branch=branch(g.Neg), else_branch=branch(g.Abs), outputs=2)
+    assert "Gather" not in check(g, [value, g.Neg(g.Reshape(length, g.shape(-1)))])[0]
 
 
 def test_twins_of_which_one_knew_the_rank(g):

@@ -93,6 +93,8 @@ inline bool is_cast_for_all(const Module& module, NodeId value) {
   if (called_name(module, value) != "Cast" || module.use_count(value) > most_siblings) return false;
   const DType from = module[module.operand(value, 0)].type.dtype();
   return std::ranges::any_of(module.users(value), [&](NodeId reader) {
+    // A fence that is being lifted has no readers.
+    if (module[reader].pinned && module.use_count(reader) == 0) return false;
     if (called_name(module, reader) == "Cast") return from != DType::f16 && !is_half(module, reader);
     return from != DType::f32 && from != DType::f16 && !lacks_half_kernel(module, reader);
   });

@@ -130,13 +130,6 @@ inline SmallVector<std::size_t> needed_results(const Module& module, const LoopP
   return needed;
 }
 
-/// Makes the users of `result` read `value`. A copy that a file needs is made here, where `fold` sees it.
-inline void forward_result(Rewriter& rewriter, NodeId result, NodeId value) {
-  const bool copies = rewriter.needs_copy(result, value) && rewriter.module().function_of(result).opset("");
-  const NodeId copy = copies ? Site(rewriter, result).emit(Identity{}, {value}) : NodeId();
-  rewriter.forward(result, copy ? copy : value);
-}
-
 /// A value that a Loop carries unchanged = its initial value, inside and after the Loop.
 inline constexpr auto loop_unchanged_value = rule("loop-unchanged-value", op_on<Loop>(anything), [](Match& m) {
   const Module& module = m.module();
@@ -148,7 +141,7 @@ inline constexpr auto loop_unchanged_value = rule("loop-unchanged-value", op_on<
     // Older opsets can copy only tensors, which the writer may have to do.
     if (module[parameter].type.as<TensorType>() == nullptr) continue;
     m.rewriter().forward(parameter, loop->operands[i + 2]);
-    if ((*readers)[i]) forward_result(m.rewriter(), (*readers)[i], loop->operands[i + 2]);
+    if ((*readers)[i]) m.rewriter().forward((*readers)[i], loop->operands[i + 2]);
   }
   return NodeId();
 });
@@ -210,7 +203,7 @@ inline constexpr auto if_unused_result = rule("if-unused-result", [](Rewriter& r
     const NodeId value = original_of(module, module.operand(module[branch.then_region].last, i));
     if (reader && value && value == original_of(module, module.operand(module[branch.else_region].last, i)) &&
         module[value].type.as<TensorType>() != nullptr) {
-      forward_result(rewriter, reader, value);
+      rewriter.forward(reader, value);
     }
     if (reader && module.use_count(reader) > 0) kept.push_back(i);
   }
@@ -224,8 +217,24 @@ inline constexpr auto if_unused_result = rule("if-unused-result", [](Rewriter& r
   return edits != rewriter.edits();
 });
 
+/// A constant that is returned twice, or from an inner region, needs a copy in a file. It is made here, where `fold`
+/// sees it.
+inline constexpr auto copy_constant_result = rule("fold", [](Rewriter& rewriter, NodeId id) {
+  const Module& module = rewriter.module();
+  if (module[id].as<Return>() == nullptr || !module.function_of(id).opset("")) return false;
+  const std::int64_t edits = rewriter.edits();
+  HashSet<NodeId> returned;
+  for (std::size_t i = 0; i < module.operand_count(id); ++i) {
+    const NodeId value = module.operand(id, i);
+    if (!constant_value(module, value) || module[value].pinned) continue;
+    if (returned.insert(value).second && module.region_of(value) == module.region_of(id)) continue;
+    if (const NodeId copy = Site(rewriter, id).emit(Identity{}, {value})) rewriter.set_operand(id, i, copy);
+  }
+  return edits != rewriter.edits();
+});
+
 /// The rules of this file.
 inline constexpr auto region_result_rules =
-    first_match(loop_unchanged_value, loop_unused_result, loop_stacks_sequence, if_unused_result);
+    first_match(loop_unchanged_value, loop_unused_result, loop_stacks_sequence, if_unused_result, copy_constant_result);
 
 }  // namespace pleat::onnx::rewrites
