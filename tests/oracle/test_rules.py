@@ -3,12 +3,14 @@
 import os
 
 import numpy as np
+import onnx
 import pytest
 import rule_cases_arithmetic
 import rule_cases_control
 import rule_cases_layout
+from faithful import count_operators
 from harness import ROOT, pleat_opt, run
-from rule_check import Graph, check, explained
+from rule_check import END, Graph, check, explained
 
 CASES = [*rule_cases_layout.cases, *rule_cases_arithmetic.cases, *rule_cases_control.cases]
 ROUNDS = int(os.environ.get("PLEAT_RULE_SEEDS", "1"))
@@ -27,7 +29,7 @@ def test_rule(case):
 def test_every_rule_is_tested_and_documented():
     listed = pleat_opt("--list").stdout.split("rules (for --skip):")[1].split("operators")[0].split()
     rules = set(listed) - {"inline", "fold", "cse", "dce"}
-    assert rules == {case[0] for case in CASES if case[1]}
+    assert rules == {case[0] for case in CASES if case[1]} | {"contrib-shapes", "keep-rounding"}
     manual = (ROOT / "docs/simplifications.md").read_text()
     assert not [rule for rule in rules if f"`{rule}`" not in manual]
 
@@ -50,6 +52,66 @@ def test_keep(g):
     nodes = explained(model, f"--keep={kept}")[0].graph.node
     assert [node.op_type for node in nodes] == ["Add", "Neg", "Neg", "Relu"]
     assert nodes[1].output == [kept]
+
+
+def test_a_kept_value_shows_the_sign_of_zero(g):
+    kept = g.Neg(g.Add(g.input(["n"]), np.float32(0)))
+    result = g.Abs(kept)
+    assert check(g, result)[0] == {"Neg": 1, "Abs": 1}
+    assert check(g, result, f"--keep={kept}")[0] == {"Add": 1, "Neg": 1, "Abs": 1}
+
+
+def test_a_double_is_rounded_twice_on_its_way_to_half(g):
+    value = np.float64(1 + 2**-11 + 2**-30)
+    assert value.astype("f").astype("e") != value.astype("e")
+    assert check(g, g.cast(g.cast(g.input([2], "d"), "f"), "e"))[0] == {"Cast": 2}
+
+
+def test_the_last_element_broadcasts_against_its_axis(g):
+    x = g.input(["n", "m"])
+    assert check(g, g.Reshape(g.Div(x, g.cut(x, 1, -1, END)), g.Shape(x)))[0] == {"Slice": 1, "Div": 1}
+
+
+@pytest.mark.parametrize("op", ["FastGelu", "SkipLayerNormalization"])
+def test_contrib_shapes(g, op):
+    x = g.input(["n", 4])
+    operands = [x] if op == "FastGelu" else [x, x, g.normal(4)]
+    made = getattr(g, op)(*operands, domain="com.microsoft", outputs=len(operands))
+    model = g.model(g.Neg(g.Reshape(made if op == "FastGelu" else made[0], g.Shape(x))))
+    model.opset_import.add(domain="com.microsoft", version=1)
+    after, feed = explained(model)[0], g.feed(0)
+    assert [node.op_type for node in after.graph.node] == [op, "Neg"]
+    np.testing.assert_array_equal(run(after, feed), run(model, feed))
+    assert len(explained(model, "--skip=contrib-shapes")[0].graph.node) == 4
+
+
+def test_a_branch_that_gives_another_output(g):
+    value = g.Neg(np.float32(2))
+    branches = {key: g.region([], lambda: [(value, rule_cases_control.FLOATS)]) for key in ("then_branch", "else_branch")}
+    assert check(g, [value, g.If(g.input([], "?"), **branches)])[0] == {}
+
+
+def test_a_loop_without_trips_that_gives_another_output(g):
+    value = g.Neg(np.float32(2))
+    assert check(g, [value, rule_cases_control.loop(g, 0, [value], lambda _, a: [g.Neg(a)])])[0] == {}
+
+
+def test_a_result_of_a_branch_that_loses_its_reader_late(g):
+    x = g.input(["n"])
+    size = onnx.helper.make_tensor_type_proto(onnx.TensorProto.INT64, [])
+
+    def branch(op):
+        return g.region([], lambda: [(op(x), rule_cases_control.FLOATS), (g.Gather(g.Shape(x), 0), size)])
+
+    given = g.size(x, 0)
+    value, length = g.If(g.Less(given, [3]), then_branch=branch(g.Neg), else_branch=branch(g.Abs), outputs=2)
+    assert "Gather" not in check(g, [value, g.Neg(g.Reshape(length, g.shape(-1)))])[0]
+
+
+def test_twins_of_which_one_knew_the_rank(g):
+    x = g.Reshape(g.input([2, 3]), g.Gather([2, 3], g.Range(0, g.Size(g.input(["k"])), 1)))
+    results = [g.Neg(g.Shape(x)), g.Abs(g.Shape(g.Transpose(x, perm=[0, 1])))]
+    assert count_operators(explained(g.model(results))[0])["Shape"] == 1
 
 
 def test_exact_leaves_the_weights(g):

@@ -218,8 +218,24 @@ inline constexpr auto if_unused_result = rule("if-unused-result", [](Rewriter& r
   return edits != rewriter.edits();
 });
 
+/// A constant that is returned twice, or from an inner region, needs a copy in a file. It is made here, where `fold`
+/// sees it.
+inline constexpr auto copy_constant_result = rule("fold", [](Rewriter& rewriter, NodeId id) {
+  const Module& module = rewriter.module();
+  if (module[id].as<Return>() == nullptr || !module.function_of(id).opset("")) return false;
+  const std::int64_t edits = rewriter.edits();
+  HashSet<NodeId> returned;
+  for (std::size_t i = 0; i < module.operand_count(id); ++i) {
+    const NodeId value = module.operand(id, i);
+    if (!constant_value(module, value) || module[value].pinned) continue;
+    if (returned.insert(value).second && module.region_of(value) == module.region_of(id)) continue;
+    if (const NodeId copy = Site(rewriter, id).emit(Identity{}, {value})) rewriter.set_operand(id, i, copy);
+  }
+  return edits != rewriter.edits();
+});
+
 /// The rules of this file.
 inline constexpr auto region_result_rules =
-    first_match(loop_unchanged_value, loop_unused_result, loop_stacks_sequence, if_unused_result);
+    first_match(loop_unchanged_value, loop_unused_result, loop_stacks_sequence, if_unused_result, copy_constant_result);
 
 }  // namespace pleat::onnx::rewrites
