@@ -1,4 +1,4 @@
-# Shared by examples/run, tests/run and tests/lint: installing what is missing, and building.
+# Shared by examples/run and the scripts in tests: installing what is missing, and building.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
@@ -34,6 +34,11 @@ require_build_tools() {
     'libeigen3-dev:has_header eigen3/Eigen/Core || has_header Eigen/Core' \
     'libprotozero-dev:has_header protozero/pbf_reader.hpp' \
     'libcli11-dev:has_header CLI/CLI.hpp'
+}
+
+# ONNX's own C++ library, which only one example and its tests use.
+require_onnx() {
+  require 'libonnx-dev:has_header onnx/common/ir.h' 'libprotobuf-dev:has_header google/protobuf/message.h'
 }
 
 # Usage: build TARGET [CMAKE_OPTION...]   Prints only to standard error, and nothing if the target is up to date.

@@ -1,12 +1,9 @@
 find_package(doctest REQUIRED)
 find_package(Threads REQUIRED)
 
+include(benchmarks/host.cmake)
 include(benchmarks/loop_kernels.cmake)
 include(benchmarks/passes.cmake)
-
-# It comes after pleat-build-options on the command line.
-add_library(pleat-unoptimized INTERFACE)
-target_compile_options(pleat-unoptimized INTERFACE -O0)
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit-tests ${unit_sources})
@@ -19,8 +16,6 @@ if(CMAKE_BUILD_TYPE STREQUAL Release)
 endif()
 set_source_files_properties(unit/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_test(NAME unit COMMAND unit-tests)
-target_link_libraries(loop-kernels-example PRIVATE pleat-unoptimized)
-add_test(NAME loop-kernels-example COMMAND loop-kernels-example)
 
 # The interpreter as a command, for tests/oracle.
 add_executable(interpret oracle/interpret.cpp)
@@ -29,3 +24,4 @@ set_target_properties(interpret PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BI
 
 include(benchmarks/kernels.cmake)
 include(docs.cmake)
+add_test(NAME readme-picture COMMAND ${PROJECT_SOURCE_DIR}/examples/picture/draw $<TARGET_FILE:pleat-opt> --check)

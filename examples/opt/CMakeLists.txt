@@ -15,3 +15,6 @@ set_target_properties(pleat-opt PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BI
 if(PLEAT_STATIC)
   target_link_options(pleat-opt PRIVATE -static)
 endif()
+if(PLEAT_INSTALL)
+  install(TARGETS pleat-opt)
+endif()

@@ -1,6 +1,10 @@
 // The IR, its analyses, the rewriter and the rules, without any operator. It needs only Boost's headers.
 #pragma once
 
+#include "pleat/support/warnings.hpp"
+
+PLEAT_BEGIN_HEADER
+
 #include "pleat/analysis/structural.hpp"
 #include "pleat/analysis/variables.hpp"
 #include "pleat/analysis/verify.hpp"
@@ -18,3 +22,5 @@
 #include "pleat/text/graphviz.hpp"
 #include "pleat/text/parse.hpp"
 #include "pleat/text/print.hpp"
+
+PLEAT_END_HEADER

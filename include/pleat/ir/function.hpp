@@ -38,6 +38,9 @@ struct OpsetImport {
   friend bool operator==(const OpsetImport&, const OpsetImport&) = default;
 };
 
+/// The version of a domain that a function means if it imports none. It is part of the text format, and never changes.
+inline int implied_opset(std::string_view domain) { return domain.empty() ? 23 : 1; }
+
 /// A graph function (with a `body`), a kernel (with a `kernel`), or else an external function.
 struct Function {
   std::string name;

@@ -11,23 +11,11 @@
 #pragma once
 
 #include "pleat/ir/attributes.hpp"
-#include "pleat/ir/evaluation.hpp"
-#include "pleat/ir/execution.hpp"
-#include "pleat/ir/inference.hpp"
 #include "pleat/ir/inference_memo.hpp"
-#include "pleat/ir/signature.hpp"
+#include "pleat/ir/operator_checks.hpp"
 #include "pleat/support/float_environment.hpp"
 
 namespace pleat {
-
-class Site;
-
-/// A struct that describes an operator.
-template <class Op>
-concept OperatorStruct = requires(const Op op, Inference& inference) {
-  { Op::signature } -> std::convertible_to<Signature>;
-  { op.infer(inference) } -> std::same_as<Type>;
-};
 
 /// An operator's struct with its type erased. Members that the struct lacks are null.
 struct OperatorDefinition {
@@ -94,13 +82,14 @@ Result<Value> execute_as(const Attributes& attributes, const Execution& in) {
 
 template <class Op>
 constexpr OperatorDefinition define() {
-  static_assert(OperatorStruct<Op>, "pleat: an operator needs a `signature` and `Type infer(Inference&) const`");
+  explain_operator<Op>();
   static_assert(has_strict_math<Op>, "pleat: -ffast-math changes folded values; compile operator sets without it");
-  OperatorDefinition made{Op::signature, infer_as<Op>};
-  if constexpr (requires(const Op op, const Evaluation& in) { op.evaluate(in); }) made.evaluate = evaluate_as<Op>;
-  if constexpr (requires(const Op op, const Evaluation& in) { op.work(in); }) made.work = work_as<Op>;
-  if constexpr (requires(const Op op, Site& site) { op.simplify(site); }) made.simplify = simplify_as<Op>;
-  if constexpr (requires(const Op op, const Execution& in) { op.execute(in); }) made.execute = execute_as<Op>;
+  OperatorDefinition made{};
+  if constexpr (OperatorStruct<Op>) made = {Op::signature, infer_as<Op>};
+  if constexpr (Evaluates<Op>) made.evaluate = evaluate_as<Op>;
+  if constexpr (CountsWork<Op>) made.work = work_as<Op>;
+  if constexpr (Simplifies<Op>) made.simplify = simplify_as<Op>;
+  if constexpr (Executes<Op>) made.execute = execute_as<Op>;
   return made;
 }
 

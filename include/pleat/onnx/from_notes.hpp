@@ -85,8 +85,7 @@ class RecordMaker {
     int version = 0;
     for (const FunctionId id : module_.functions()) version = std::max(version, module_[id].opset("").value_or(0));
     for (const FunctionId id : module_.functions()) {
-      if (!module_[id].opset(""))
-        module_.edit(id).opsets.push_back({"", version > 0 ? version : pleat::detail::implied_opset("")});
+      if (!module_[id].opset("")) module_.edit(id).opsets.push_back({"", version > 0 ? version : implied_opset("")});
       const std::string_view domain = canonical_domain(domain_in_file(module_[id]));
       if (id != main_ && !module_[main_].opset(domain)) module_.edit(main_).opsets.push_back({std::string(domain), 1});
     }

@@ -5,6 +5,7 @@
 #include "pleat/ir/builder.hpp"
 #include "pleat/onnx/read_attribute.hpp"
 #include "pleat/onnx/records.hpp"
+#include "pleat/ops/conventions.hpp"
 #include "pleat/ops/shape/generators.hpp"
 
 namespace pleat::onnx::detail {
@@ -122,9 +123,7 @@ class FunctionReader {
   Type input_type(std::string_view declaration) {
     const Type type =
         read_type(builder_.types(), wire::find(declaration, wire::value_info::type), [&](std::string_view name) {
-          // Exporters write these where they have no name.
-          if (name.empty() || name == "?" || name == "*" || name == "-1" || name == "None" || !in_main_graph())
-            return Dim();
+          if (!is_dim_name(name) || !in_main_graph()) return Dim();
           Dim& symbol = symbols_[name];
           if (!symbol.is_known()) symbol = module_.context().dims().symbol(std::string(name));
           return symbol;
@@ -214,8 +213,9 @@ class FunctionReader {
     if (const FunctionId callee = model_.find_function(record, depth_)) {
       node.kind = Apply{attributes.list, result_count};
       operands.insert(operands.begin(), builder_.add(Global{callee}));
-    } else if (const auto branch =
-                   is_standard && record.op_type == "If" ? as_branch(record, attributes.list) : std::nullopt) {
+    } else if (const auto branch = is_standard && record.op_type == "If"
+                                       ? as_branch(module_, attributes.list, operands, result_count)
+                                       : std::nullopt) {
       node.kind = *branch;
     } else {
       node.kind = Call{&module_.context().find(record.domain, record.op_type, version), attributes.list, result_count};
@@ -246,20 +246,6 @@ class FunctionReader {
                            op->value ? model_.tensors.read(tensor).stored_bytes : std::ssize(attribute)};
     attributes.type = builder_.types().of(value);
     return true;
-  }
-
-  // An If that does not have the standard form stays a call of an unknown operator.
-  std::optional<If> as_branch(const NodeRecord& record, const Attributes& attributes) const {
-    const auto region = [&](std::string_view name) {
-      const auto* found = std::get_if<RegionId>(attributes.find(name));
-      const bool fits = found != nullptr && module_.parameters(*found).empty() &&
-                        module_.results(*found).size() == record.outputs.size();
-      return fits ? *found : RegionId();
-    };
-    const If branch{region("then_branch"), region("else_branch")};
-    const bool standard = branch.then_region && branch.else_region && attributes.items().size() == 2 &&
-                          record.inputs.size() == 1 && !record.inputs.front().empty();
-    return standard ? std::optional(branch) : std::nullopt;
   }
 
   ModelFacts& model_;

@@ -1,6 +1,10 @@
 // Attention and the other operators of transformers.
 #pragma once
 
+#include "pleat/support/warnings.hpp"
+
+PLEAT_BEGIN_HEADER
+
 #include "pleat/ops/attention/caches.hpp"
 #include "pleat/ops/attention/flex_attention.hpp"
 #include "pleat/ops/attention/linear_attention.hpp"
@@ -15,3 +19,5 @@ inline constexpr OperatorSet<Attention, FlexAttention, RotaryEmbedding, LinearAt
     attention_operators{};
 
 }  // namespace pleat::onnx
+
+PLEAT_END_HEADER

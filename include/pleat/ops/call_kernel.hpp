@@ -1,6 +1,10 @@
 // The operators that call loop kernels. Their domain is `pleat`.
 #pragma once
 
+#include "pleat/support/warnings.hpp"
+
+PLEAT_BEGIN_HEADER
+
 #include "pleat/ir/builder.hpp"
 #include "pleat/ir/kernel_function.hpp"
 #include "pleat/loops/evaluate.hpp"
@@ -173,3 +177,5 @@ inline NodeId call_kernel(Builder& builder, FunctionId kernel, Span<NodeId> inpu
 }
 
 }  // namespace pleat::core
+
+PLEAT_END_HEADER

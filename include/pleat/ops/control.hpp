@@ -1,6 +1,10 @@
 // Loops, sequences, optionals and random numbers.
 #pragma once
 
+#include "pleat/support/warnings.hpp"
+
+PLEAT_BEGIN_HEADER
+
 #include "pleat/ops/control/loops.hpp"
 #include "pleat/ops/control/optionals.hpp"
 #include "pleat/ops/control/random.hpp"
@@ -16,3 +20,5 @@ inline constexpr OperatorSet<Loop, Scan, SequenceMap, SequenceEmpty, SequenceCon
     control_operators{};
 
 }  // namespace pleat::onnx
+
+PLEAT_END_HEADER

@@ -1,6 +1,10 @@
 // The operators that convert between element types.
 #pragma once
 
+#include "pleat/support/warnings.hpp"
+
+PLEAT_BEGIN_HEADER
+
 #include "pleat/ops/conversion/cast.hpp"
 #include "pleat/ops/conversion/quantization.hpp"
 
@@ -11,3 +15,5 @@ inline constexpr OperatorSet<Cast, CastLike, BitCast, QuantizeLinear, Dequantize
     conversion_operators{};
 
 }  // namespace pleat::onnx
+
+PLEAT_END_HEADER

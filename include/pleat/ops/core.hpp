@@ -1,6 +1,10 @@
 // The operators that connect tensors with shape values. Their domain is `pleat`.
 #pragma once
 
+#include "pleat/support/warnings.hpp"
+
+PLEAT_BEGIN_HEADER
+
 #include "pleat/ir/operator_set.hpp"
 
 namespace pleat::core {
@@ -90,3 +94,5 @@ struct Full {
 inline constexpr OperatorSet<ShapeOf, TensorToShape, ShapeToTensor, Full> operators{};
 
 }  // namespace pleat::core
+
+PLEAT_END_HEADER

@@ -1,6 +1,10 @@
 // The operators that resample images or work on boxes in them.
 #pragma once
 
+#include "pleat/support/warnings.hpp"
+
+PLEAT_BEGIN_HEADER
+
 #include "pleat/ops/image/canvas.hpp"
 #include "pleat/ops/image/grids.hpp"
 #include "pleat/ops/image/regions.hpp"
@@ -14,3 +18,5 @@ inline constexpr OperatorSet<Resize, Upsample, NonMaxSuppression, RoiAlign, MaxR
     image_operators{};
 
 }  // namespace pleat::onnx
+
+PLEAT_END_HEADER

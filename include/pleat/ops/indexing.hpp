@@ -1,6 +1,10 @@
 // The operators that pick, place or pad elements by position.
 #pragma once
 
+#include "pleat/support/warnings.hpp"
+
+PLEAT_BEGIN_HEADER
+
 #include "pleat/ops/indexing/gather_scatter.hpp"
 #include "pleat/ops/indexing/pad.hpp"
 #include "pleat/ops/indexing/patterns.hpp"
@@ -15,3 +19,5 @@ inline constexpr OperatorSet<Pad, ScatterND, ScatterElements, Scatter, GatherEle
     indexing_operators{};
 
 }  // namespace pleat::onnx
+
+PLEAT_END_HEADER

@@ -1,6 +1,10 @@
 // Operators that only say how they become a loop kernel.
 #pragma once
 
+#include "pleat/support/warnings.hpp"
+
+PLEAT_BEGIN_HEADER
+
 #include "pleat/loops/builder.hpp"
 #include "pleat/ops/call_kernel.hpp"
 
@@ -81,3 +85,5 @@ struct LoweredToKernel {
 };
 
 }  // namespace pleat
+
+PLEAT_END_HEADER

@@ -1,6 +1,10 @@
 // The operators of linear algebra: matrix products, convolutions and recurrent layers.
 #pragma once
 
+#include "pleat/support/warnings.hpp"
+
+PLEAT_BEGIN_HEADER
+
 #include "pleat/ops/linear/convolution.hpp"
 #include "pleat/ops/linear/determinant.hpp"
 #include "pleat/ops/linear/einsum.hpp"
@@ -16,3 +20,5 @@ inline constexpr OperatorSet<MatMul, Gemm, Conv, ConvTranspose, MatMulInteger, C
     linear_operators{};
 
 }  // namespace pleat::onnx
+
+PLEAT_END_HEADER

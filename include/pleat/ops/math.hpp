@@ -1,6 +1,10 @@
 // The elementwise operators.
 #pragma once
 
+#include "pleat/support/warnings.hpp"
+
+PLEAT_BEGIN_HEADER
+
 #include "pleat/ops/math/activation.hpp"
 #include "pleat/ops/math/arithmetic.hpp"
 #include "pleat/ops/math/comparison.hpp"
@@ -20,3 +24,5 @@ inline constexpr OperatorSet<Add, Sub, Mul, Div, Mod, Pow, Neg, Abs, Sign, Sqrt,
     math_operators{};
 
 }  // namespace pleat::onnx
+
+PLEAT_END_HEADER

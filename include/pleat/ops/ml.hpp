@@ -1,6 +1,10 @@
 // The operators of the domain ai.onnx.ml that prepare features.
 #pragma once
 
+#include "pleat/support/warnings.hpp"
+
+PLEAT_BEGIN_HEADER
+
 #include "pleat/kernels/places.hpp"
 #include "pleat/ops/operand_checks.hpp"
 
@@ -150,3 +154,5 @@ struct LabelEncoder {
 inline constexpr OperatorSet<ArrayFeatureExtractor, Binarizer, LabelEncoder> ml_operators{};
 
 }  // namespace pleat::onnx
+
+PLEAT_END_HEADER

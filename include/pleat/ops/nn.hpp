@@ -1,6 +1,10 @@
 // The layers of neural networks: softmaxes, normalizations and pools.
 #pragma once
 
+#include "pleat/support/warnings.hpp"
+
+PLEAT_BEGIN_HEADER
+
 #include "pleat/ops/nn/channel_normalization.hpp"
 #include "pleat/ops/nn/global_pool.hpp"
 #include "pleat/ops/nn/normalization.hpp"
@@ -16,3 +20,5 @@ inline constexpr OperatorSet<Softmax, LogSoftmax, Hardmax, LayerNormalization, R
     nn_operators{};
 
 }  // namespace pleat::onnx
+
+PLEAT_END_HEADER

@@ -1,6 +1,10 @@
 // The ONNX operator set.
 #pragma once
 
+#include "pleat/support/warnings.hpp"
+
+PLEAT_BEGIN_HEADER
+
 #include "pleat/ops/attention.hpp"
 #include "pleat/ops/call_kernel.hpp"
 #include "pleat/ops/control.hpp"
@@ -28,3 +32,5 @@ inline constexpr auto operators = core::operators + core::kernel_operators + sha
                                   training_operators + signal_operators + string_operators + ml_operators;
 
 }  // namespace pleat::onnx
+
+PLEAT_END_HEADER

@@ -1,6 +1,10 @@
 // The operators that reduce, accumulate or rank along axes.
 #pragma once
 
+#include "pleat/support/warnings.hpp"
+
+PLEAT_BEGIN_HEADER
+
 #include "pleat/ops/reduction/cumulative.hpp"
 #include "pleat/ops/reduction/ranking.hpp"
 #include "pleat/ops/reduction/reduce.hpp"
@@ -13,3 +17,5 @@ inline constexpr OperatorSet<ReduceSum, ReduceMean, ReduceMax, ReduceMin, Reduce
     reduction_operators{};
 
 }  // namespace pleat::onnx
+
+PLEAT_END_HEADER

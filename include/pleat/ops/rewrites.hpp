@@ -1,6 +1,10 @@
 // The rewrite rules of the ONNX operators, and the default pipeline.
 #pragma once
 
+#include "pleat/support/warnings.hpp"
+
+PLEAT_BEGIN_HEADER
+
 #include "pleat/ops/rewrites/elementwise.hpp"
 #include "pleat/ops/rewrites/loop_bodies.hpp"
 #include "pleat/ops/rewrites/shape_values.hpp"
@@ -63,3 +67,5 @@ inline Simplify simplify(FoldOptions options = {}, std::vector<std::string> skip
 }
 
 }  // namespace pleat::onnx
+
+PLEAT_END_HEADER

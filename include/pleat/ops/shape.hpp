@@ -1,6 +1,10 @@
 // The operators that make, measure and rearrange tensors.
 #pragma once
 
+#include "pleat/support/warnings.hpp"
+
+PLEAT_BEGIN_HEADER
+
 #include "pleat/ops/shape/generators.hpp"
 #include "pleat/ops/shape/joining.hpp"
 #include "pleat/ops/shape/layout.hpp"
@@ -16,3 +20,5 @@ inline constexpr OperatorSet<Identity, Constant, ConstantOfShape, Range, Shape, 
     shape_operators{};
 
 }  // namespace pleat::onnx
+
+PLEAT_END_HEADER

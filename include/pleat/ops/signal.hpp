@@ -1,6 +1,10 @@
 // Fourier transforms and windows.
 #pragma once
 
+#include "pleat/support/warnings.hpp"
+
+PLEAT_BEGIN_HEADER
+
 #include "pleat/ops/signal/transforms.hpp"
 #include "pleat/ops/signal/windows.hpp"
 
@@ -10,3 +14,5 @@ namespace pleat::onnx {
 inline constexpr OperatorSet<DFT, STFT, HannWindow, HammingWindow, BlackmanWindow, MelWeightMatrix> signal_operators{};
 
 }  // namespace pleat::onnx
+
+PLEAT_END_HEADER

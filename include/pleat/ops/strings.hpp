@@ -1,6 +1,10 @@
 // The operators on text.
 #pragma once
 
+#include "pleat/support/warnings.hpp"
+
+PLEAT_BEGIN_HEADER
+
 #include "pleat/ops/strings/ngrams.hpp"
 #include "pleat/ops/strings/text.hpp"
 
@@ -11,3 +15,5 @@ inline constexpr OperatorSet<StringConcat, StringSplit, StringNormalizer, RegexF
     string_operators{};
 
 }  // namespace pleat::onnx
+
+PLEAT_END_HEADER

@@ -1,6 +1,10 @@
 // Losses and optimizers.
 #pragma once
 
+#include "pleat/support/warnings.hpp"
+
+PLEAT_BEGIN_HEADER
+
 #include "pleat/ops/training/losses.hpp"
 #include "pleat/ops/training/optimizers.hpp"
 
@@ -11,3 +15,5 @@ inline constexpr OperatorSet<NegativeLogLikelihoodLoss, SoftmaxCrossEntropyLoss,
     training_operators{};
 
 }  // namespace pleat::onnx
+
+PLEAT_END_HEADER

@@ -133,14 +133,19 @@ template <class Action>
 struct NodeRule : Rule<NodeRule<Action>> {
   std::string_view name;
   Action action;
+  /// True if the action has the right signature. `rule` reports a wrong one.
+  static constexpr bool fits = std::is_invocable_r_v<bool, Action&, Rewriter&, NodeId>;
 
   /// Adds the rule.
-  void install(RuleTable& table) const { table.add(name, action); }
+  void install([[maybe_unused]] RuleTable& table) const {
+    if constexpr (fits) table.add(name, action);
+  }
 };
 
 /// A rule that is offered every node: `bool action(Rewriter&, NodeId)` says whether it changed the module.
-template <std::invocable<Rewriter&, NodeId> Action>
+template <class Action>
 constexpr NodeRule<Action> rule(std::string_view name, Action action) {
+  static_assert(NodeRule<Action>::fits, "pleat: the action of a rule without a pattern is `bool(Rewriter&, NodeId)`");
   return {{}, name, std::move(action)};
 }
 
@@ -153,15 +158,16 @@ struct ModulePass : Pass<ModulePass<Action>> {
   /// Runs the action and brings types up to date.
   void run(Rewriter& rewriter) const {
     const std::int64_t edits = rewriter.edits();
-    action(rewriter);
+    if constexpr (std::invocable<const Action&, Rewriter&>) action(rewriter);
     rewriter.drain();
     if (rewriter.edits() != edits) ++rewriter.report().fired[std::string(name)];
   }
 };
 
 /// A pass over the whole module: `action(Rewriter&)`. It calls `focus` before it adds nodes.
-template <std::invocable<Rewriter&> Action>
+template <class Action>
 constexpr ModulePass<Action> pass(std::string_view name, Action action) {
+  static_assert(std::invocable<const Action&, Rewriter&>, "pleat: the action of a pass is `void(Rewriter&) const`");
   return {{}, name, std::move(action)};
 }
 

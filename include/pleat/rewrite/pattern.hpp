@@ -238,12 +238,21 @@ struct PatternRule : Rule<PatternRule<Pattern, Action>> {
   void install(RuleTable& table) const {
     const RuleFunction attempt = [self = *this, growth = table.growth](Rewriter& rewriter, NodeId id) {
       return self.pattern.match(rewriter.module(), id, {}, [&](const Captures& captures) {
-        return detail::act_on(rewriter, id, captures, growth,
-                              [&](Match& match) -> NodeId { return self.action(match); });
+        return detail::act_on(rewriter, id, captures, growth, [&](Match& match) { return self.act(match); });
       });
     };
     for (const Signature* root : Pattern::roots) table.add(name, attempt, root);
     table.look_through(Pattern::depth);
+  }
+
+ private:
+  // `rule` has reported a wrong signature, and once is enough.
+  NodeId act([[maybe_unused]] Match& match) const {
+    if constexpr (std::is_invocable_r_v<NodeId, const Action&, Match&>) {
+      return action(match);
+    } else {
+      return {};
+    }
   }
 };
 
@@ -251,7 +260,7 @@ struct PatternRule : Rule<PatternRule<Pattern, Action>> {
 /// edit the module through the match's rewriter, and return no node.
 template <RootPattern Pattern, class Action>
 constexpr PatternRule<Pattern, Action> rule(std::string_view name, Pattern pattern, Action action) {
-  static_assert(std::is_invocable_r_v<NodeId, const Action&, Match&>, "pleat: a rule's action is NodeId(Match&)");
+  static_assert(std::is_invocable_r_v<NodeId, const Action&, Match&>, "pleat: a rule's action is `NodeId(Match&)`");
   return {{}, name, pattern, action};
 }
 

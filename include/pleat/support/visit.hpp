@@ -9,12 +9,27 @@
 namespace pleat {
 namespace detail {
 
-template <class Visitor, class Case>
-constexpr bool require_handler() {
-  static_assert(std::is_invocable_v<Visitor&, const Case&>,
-                "pleat::visit: no handler takes this Case; add one, or a final [](const auto&) handler");
-  return true;
+template <class... Cases>
+struct Unhandled {
+  template <class... More>
+  Unhandled<Cases..., More...> operator+(Unhandled<More...>) const;
+};
+
+// One error names all the cases that lack a handler.
+template <class... Missing>
+constexpr void report(Unhandled<Missing...> /*cases*/) {
+  static_assert(sizeof...(Missing) == 0,
+                "pleat: visit has no handler for the Missing cases; add them, or a last `[](const auto&)`");
 }
+
+template <class Visitor, class Case>
+using IfUnhandled = std::conditional_t<std::is_invocable_v<Visitor&, const Case&>, Unhandled<>, Unhandled<Case>>;
+
+// Stands for whatever the caller wanted of a visit that did not compile, so that no second error follows.
+struct AnyResult {
+  template <class T>
+  operator T() const;
+};
 
 // The compiler makes a jump table of this chain, in much less time than it takes for `std::visit`.
 template <std::size_t Index, class Visitor, class... Cases>
@@ -33,7 +48,8 @@ struct Visit {
     if constexpr ((std::is_invocable_v<decltype(visitor)&, const Cases&> && ...)) {
       return visit_from<0>(visitor, value);
     } else {
-      static_assert((require_handler<decltype(visitor), Cases>() && ...));
+      report(decltype((IfUnhandled<decltype(visitor), Cases>{} + ...)){});
+      return AnyResult{};
     }
   }
 

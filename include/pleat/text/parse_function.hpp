@@ -34,9 +34,6 @@ struct TextFile {
   }
 };
 
-// Where a function imports no version of a domain, it gets this one. It is part of the format, and never changes.
-inline int implied_opset(std::string_view domain) { return domain.empty() ? 23 : 1; }
-
 class FunctionParser {
  public:
   FunctionParser(TextFile& file, FunctionId function)
