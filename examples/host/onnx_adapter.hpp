@@ -57,17 +57,19 @@ class Adapter : public pl::host::Handles<Item, Slot*, Scope*> {
     pl::HashMap<std::string, Declaration> declared;
     for (onnx::Value* output : scope.graph->outputs())
       declared[output->uniqueName()] = {output->elemType(), sizes_of(output)};
+    const auto has_label = [&](std::size_t i) {
+      return !results.labels[i].name.empty() && results.values[i]->name == results.labels[i].name;
+    };
     pl::HashSet<Slot*> used;
     for (std::size_t i = 0; i < results.values.size(); ++i) {
-      if (results.values[i]->name == results.labels[i].name) used.insert(results.values[i]);
+      if (has_label(i)) used.insert(results.values[i]);
     }
     scope.graph->return_node()->removeAllInputs();
     for (std::size_t i = 0; i < results.values.size(); ++i) {
       Slot* slot = results.values[i];
       const std::string label(results.labels[i].name);
       const bool is_input = slot->weight || slot->value->node()->kind() == onnx::kParam;
-      const bool has_label = slot->name == label && !label.empty();
-      if (slot->scope != &scope || (!has_label && (is_input || !used.insert(slot).second)))
+      if (slot->scope != &scope || (!has_label(i) && (is_input || !used.insert(slot).second)))
         slot = add_identity(scope, slot);
       onnx::Value* value = scopes_.value_in(scope, slot);
       scope.graph->registerOutput(value);

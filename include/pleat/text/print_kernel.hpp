@@ -3,6 +3,7 @@
 
 #include "pleat/ir/type_text.hpp"
 #include "pleat/loops/index_map.hpp"
+#include "pleat/loops/kernel.hpp"
 #include "pleat/loops/operations.hpp"
 #include "pleat/loops/spelling.hpp"
 #include "pleat/text/print_tensors.hpp"
