@@ -32,7 +32,8 @@ inline void print_summary(std::ostream& out, const Snapshot& before, const Snaps
   std::vector<Row> changed;
   changed.reserve(by_name.size());
   for (const auto& [name, row] : by_name) changed.push_back({pleat::escaped(name), row.before, row.after});
-  std::ranges::stable_sort(changed, std::greater<>(), [](const Row& row) { return std::abs(row.before - row.after); });
+  std::ranges::sort(changed, {},
+                    [](const Row& row) { return std::pair(-std::abs(row.before - row.after), row.label); });
 
   constexpr std::size_t most_rows = 12;
   std::vector<Row> rows;

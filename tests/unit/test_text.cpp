@@ -200,3 +200,32 @@ TEST_CASE("deep recursion needs no deep stack, and endless recursion meets the w
       pl::Interpreter(text.module, {.max_work = 1 << 20}).run(text.function(), {pl::Tensor::scalar<std::int64_t>(-1)});
   CHECK_MENTIONS(endless.reason(), "work budget");
 }
+
+TEST_CASE("reals are read the same without the standard library's from_chars") {
+  constexpr auto invalid = std::errc::invalid_argument;
+  constexpr auto out_of_range = std::errc::result_out_of_range;
+  const auto check = [](std::string_view text, auto wanted, std::errc problem = {}) {
+    INFO(text);
+    decltype(wanted) value = 0;
+    decltype(wanted) usual = 0;
+    CHECK(pl::detail::read_real_with_strtod(text, value) == problem);
+    CHECK(pl::read_number(text, usual) == problem);
+    if (problem != std::errc()) return;
+    CHECK(identical(pl::Tensor::scalar(value), pl::Tensor::scalar(wanted)));
+    CHECK(identical(pl::Tensor::scalar(usual), pl::Tensor::scalar(wanted)));
+  };
+  check("0.1", 0.1);
+  check("-0.0", -0.0);
+  check(".5E+1", 5.0);
+  check("12.", 12.0);
+  check("0e99999999999999999999", 0.0);
+  check("4.9e-324", 4.9e-324);
+  check("-Infinity", -std::numeric_limits<double>::infinity());
+  check("nan", std::numeric_limits<float>::quiet_NaN());
+  // Rounding this to a double first would give 1.
+  check("1.00000005960464477540", 1.0000001F);
+  for (const char* text : {"", "-", ".", "+1", " 1", "1 ", "1e", "1e+", "e1", "0x1", "1,5", "1.2.3", "--1", "info"}) {
+    check(text, 0.0, invalid);
+  }
+  for (const char* text : {"1e39", "-1e39", "1e-50", "1e99999999999999999999"}) check(text, 0.0F, out_of_range);
+}

@@ -139,7 +139,8 @@ inline Result<Type> checked_type(const OperatorDefinition& op, const Attributes&
   return type;
 }
 
-[[gnu::noinline]] inline Result<Type> infer_anew(const InferenceMemo::Call& call, TypeTable& types, InferenceMemo* memo) {
+[[gnu::noinline]] inline Result<Type> infer_anew(const InferenceMemo::Call& call, TypeTable& types,
+                                                 InferenceMemo* memo) {
   SmallVector<Operand> facts;
   for (const Tensor& operand : call.operands) {
     facts.push_back({operand ? types.of(operand) : Type(), operand, static_cast<bool>(operand)});

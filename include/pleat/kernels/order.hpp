@@ -102,7 +102,8 @@ Result<SliceGroups> group_slices(const Tensor& tensor, std::size_t axis, bool so
   };
   Ints slices(to_index(tensor.shape()[axis]));
   std::iota(slices.begin(), slices.end(), 0);
-  std::ranges::stable_sort(slices, precedes);
+  // Clang warns of a deprecation inside the `stable_sort` of libstdc++ 12.
+  std::ranges::sort(slices, [&](std::int64_t a, std::int64_t b) { return a < b ? !precedes(b, a) : precedes(a, b); });
 
   SliceGroups result{{}, Ints(slices.size()), {}};
   Ints first_equal(slices.size());

@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "pleat/kernels/cast.hpp"
+#include "pleat/support/numbers.hpp"
 #include "pleat/tensor/elements.hpp"
 
 namespace pleat::kernels {
@@ -35,8 +36,7 @@ Tensor parsed(const Tensor& strings) {
   T* next = numbers.data<T>();
   for (std::string_view text : dense.values<std::string>()) {
     if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
-    const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), *next++);
-    if (error != std::errc() || stop != text.data() + text.size()) return {};
+    if (read_number(text, *next++) != std::errc()) return {};
   }
   return numbers;
 }

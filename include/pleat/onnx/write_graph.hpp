@@ -195,7 +195,10 @@ class FunctionWriter {
       const auto* record = origin_of(id) ? std::get_if<Record>(&module_[origin_of(id)]) : nullptr;
       return record != nullptr ? reinterpret_cast<std::uintptr_t>(record->bytes.data()) : UINTPTR_MAX;
     };
-    std::ranges::stable_sort(nodes, {}, position);
+    std::vector<std::tuple<std::uintptr_t, std::size_t, NodeId>> places(nodes.size());
+    for (std::size_t i = 0; i < nodes.size(); ++i) places[i] = {position(nodes[i]), i, nodes[i]};
+    std::ranges::sort(places);
+    std::ranges::transform(places, nodes.begin(), [](const auto& place) { return std::get<NodeId>(place); });
     return nodes;
   }
 

@@ -5,6 +5,7 @@
 
 #include "pleat/ir/origin.hpp"
 #include "pleat/ir/spelling.hpp"
+#include "pleat/support/numbers.hpp"
 
 namespace pleat::detail {
 
@@ -102,10 +103,9 @@ class Lexer {
     const Token first = token_;
     const std::string digits = str(sign || accept("-") ? "-" : "", token_.text);
     T value{};
-    const auto [end, problem] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
+    const std::errc problem = read_number(digits, value);
     if (problem == std::errc::result_out_of_range) error_at(first, "the number is out of range");
-    if (problem != std::errc() || end != digits.data() + digits.size())
-      expected(std::is_integral_v<T> ? "an integer" : "a number");
+    if (problem != std::errc()) expected(std::is_integral_v<T> ? "an integer" : "a number");
     next();
     return value;
   }

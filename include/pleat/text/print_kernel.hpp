@@ -6,6 +6,7 @@
 #include "pleat/loops/kernel.hpp"
 #include "pleat/loops/operations.hpp"
 #include "pleat/loops/spelling.hpp"
+#include "pleat/support/numbers.hpp"
 #include "pleat/text/print_tensors.hpp"
 
 namespace pleat {
@@ -123,7 +124,7 @@ class KernelPrinter {
     const double value = std::get<double>(literal.number);
     const std::string text = show_real(static_cast<float>(value));
     double read = 0;
-    std::from_chars(text.data(), text.data() + text.size(), read);
+    read_number(text, read);
     return dtype != DType::f64 && static_cast<float>(read) == value
                ? text
                : show_real(DType::f64, std::bit_cast<std::uint64_t>(value));
