@@ -1,4 +1,4 @@
-# Shared by examples/run, tests/run and tests/lint: installing what is missing, and building.
+# Shared by examples/run and the scripts in tests: installing what is missing, and building.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
@@ -39,6 +39,11 @@ require_build_tools() {
 require_sanitizers() {
   require 'clang-19:command -v clang++-19' \
     'libclang-rt-19-dev:compgen -G "$(clang++-19 -print-resource-dir)/lib/*/libclang_rt.asan*"'
+}
+
+# ONNX's own C++ library, which only one example and its tests use.
+require_onnx() {
+  require 'libonnx-dev:has_header onnx/common/ir.h' 'libprotobuf-dev:has_header google/protobuf/message.h'
 }
 
 # Usage: build TARGET [CMAKE_OPTION...]   Prints only to standard error, and nothing if the target is up to date.

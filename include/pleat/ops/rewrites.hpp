@@ -1,6 +1,10 @@
 // The rewrite rules of the ONNX operators, and the default pipeline.
 #pragma once
 
+#include "pleat/support/warnings.hpp"
+
+PLEAT_BEGIN_HEADER
+
 #include "pleat/ops/rewrites/contrib_shapes.hpp"
 #include "pleat/ops/rewrites/keep_rounding.hpp"
 #include "pleat/ops/rewrites/loop_bodies.hpp"
@@ -89,3 +93,5 @@ inline Simplify simplify(FoldOptions options = {}, std::vector<std::string> skip
 }
 
 }  // namespace pleat::onnx
+
+PLEAT_END_HEADER
