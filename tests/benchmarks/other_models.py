@@ -43,7 +43,9 @@ def export(
     with torch.no_grad():
         arguments, names = tuple(feeds[0].values()), list(feeds[0])
         module = Wrapped(model, call).eval()
-        torch.onnx.export(module, arguments, path, input_names=names, dynamic_axes=axes, opset_version=opset, dynamo=False)
+        torch.onnx.export(
+            module, arguments, path, input_names=names, dynamic_axes=axes, opset_version=opset, dynamo=False
+        )
     return feeds
 
 
@@ -83,11 +85,17 @@ def untrained(config: hf.PretrainedConfig) -> torch.nn.Module:
 
 
 def whisper(path: Path) -> list[Feed]:
-    sizes = {f"{side}_{key}": n for side in ("encoder", "decoder") for key, n in (("attention_heads", 4), ("ffn_dim", 192))}
-    config = hf.WhisperConfig(vocab_size=500, d_model=96, max_source_positions=100, pad_token_id=0, use_cache=False, **sizes)
+    sizes = {
+        f"{side}_{key}": n for side in ("encoder", "decoder") for key, n in (("attention_heads", 4), ("ffn_dim", 192))
+    }
+    config = hf.WhisperConfig(
+        vocab_size=500, d_model=96, max_source_positions=100, pad_token_id=0, use_cache=False, **sizes
+    )
     feeds = [{"sound": torch.randn(batch, 80, 200), "ids": tokens(batch, length)} for batch, length in ((2, 5), (1, 9))]
     axes = {"sound": {0: "batch"}, "ids": TEXT_AXES["ids"]}
-    return export(path, untrained(config), feeds, axes, lambda model, sound, ids: model(sound, decoder_input_ids=ids)[0])
+    return export(
+        path, untrained(config), feeds, axes, lambda model, sound, ids: model(sound, decoder_input_ids=ids)[0]
+    )
 
 
 def qwen2_kv(path: Path) -> list[Feed]:
@@ -101,7 +109,9 @@ def distilbert_fp16(path: Path) -> list[Feed]:
 
 
 def wav2vec2(path: Path) -> list[Feed]:
-    config = hf.Wav2Vec2Config(hidden_size=96, num_hidden_layers=4, num_attention_heads=4, intermediate_size=192, conv_dim=[32] * 7)
+    config = hf.Wav2Vec2Config(
+        hidden_size=96, num_hidden_layers=4, num_attention_heads=4, intermediate_size=192, conv_dim=[32] * 7
+    )
     feeds = [{"sound": torch.randn(shape)} for shape in ((2, 4000), (1, 6001))]
     return export(path, untrained(config), feeds, {"sound": {0: "batch", 1: "samples"}}, opset=14)
 
@@ -109,7 +119,14 @@ def wav2vec2(path: Path) -> list[Feed]:
 def detr(path: Path) -> list[Feed]:
     backbone = hf.ResNetConfig(depths=[1, 1, 1, 1], hidden_sizes=[32, 64, 128, 256], out_features=["stage4"])
     sizes = {f"{side}_{key}": n for side in ("encoder", "decoder") for key, n in (("layers", 3), ("ffn_dim", 128))}
-    config = hf.DetrConfig(use_timm_backbone=False, use_pretrained_backbone=False, backbone=None, backbone_config=backbone, d_model=64, **sizes)
+    config = hf.DetrConfig(
+        use_timm_backbone=False,
+        use_pretrained_backbone=False,
+        backbone=None,
+        backbone_config=backbone,
+        d_model=64,
+        **sizes,
+    )
     feeds = [{"image": torch.randn(shape)} for shape in ((2, 3, 96, 128), (1, 3, 160, 70))]
     return export(path, untrained(config), feeds, {"image": {0: "batch", 2: "height", 3: "width"}})
 
@@ -136,7 +153,9 @@ def kokoro_feeds() -> list[Feed]:
     return [{"input_ids": tokens(1, 8) // 4, "style": torch.randn(1, 256) / 10, "speed": torch.ones(1)}]
 
 
-SOURCES: dict[str, Source] = {source.__name__: source for source in (detr, distilbert_fp16, qwen2_kv, wav2vec2, whisper)} | {
+SOURCES: dict[str, Source] = {
+    source.__name__: source for source in (detr, distilbert_fp16, qwen2_kv, wav2vec2, whisper)
+} | {
     "kokoro_q8": published("onnx-community/Kokoro-82M-v1.0-ONNX", "onnx/model_quantized.onnx", kokoro_feeds),
     "minilm": published("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx", bert_feeds),
     "minilm_int8": published("Xenova/all-MiniLM-L6-v2", "onnx/model_quantized.onnx", bert_feeds),

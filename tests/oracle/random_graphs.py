@@ -199,7 +199,12 @@ class Layout(Arithmetic):
         x = self.value()
         axis = self.axis(x)
         # onnxruntime joins empty tensors whose shapes do not fit, which the test can see only in the main graph.
-        self.op("Concat", [x, self.pick([x, self.partner(x)]) if self.depth == 0 else x], lambda *parts: np.concatenate(parts, axis), axis=axis)
+        self.op(
+            "Concat",
+            [x, self.pick([x, self.partner(x)]) if self.depth == 0 else x],
+            lambda *parts: np.concatenate(parts, axis),
+            axis=axis,
+        )
 
     def step_split(self):
         x = self.value()

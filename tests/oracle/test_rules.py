@@ -87,7 +87,9 @@ def test_contrib_shapes(g, op):
 
 def test_a_branch_that_gives_another_output(g):
     value = g.Neg(np.float32(2))
-    branches = {key: g.region([], lambda: [(value, rule_cases_control.FLOATS)]) for key in ("then_branch", "else_branch")}
+    branches = {
+        key: g.region([], lambda: [(value, rule_cases_control.FLOATS)]) for key in ("then_branch", "else_branch")
+    }
     assert check(g, [value, g.If(g.input([], "?"), **branches)])[0] == {}
 
 

@@ -114,7 +114,8 @@ inline bool reaches_tensor_unrounded(const Module& module, NodeId value, int lev
   NodeIds readers = module.users(value);
   if (readers.size() > 2) readers.resize(2);
   return level < deepest && std::ranges::any_of(readers, [&](NodeId reader) {
-           if (module[reader].as<Call>() == nullptr || (is_half(module, value) && rounds(module, reader, value))) return false;
+           if (module[reader].as<Call>() == nullptr || (is_half(module, value) && rounds(module, reader, value)))
+             return false;
            return !(module[reader].type.count() == 1) || reaches_tensor_unrounded(module, reader, level + 1);
          });
 }

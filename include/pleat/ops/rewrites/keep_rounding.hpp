@@ -79,7 +79,8 @@ class RoundingKeeper {
       if (has_excess_precision(module_, id)) {
         if (!rounding_readers(id).empty()) rounded_.push_back(id);
         // Hoisting it would round it, and so would merging two Casts into one that onnxruntime cannot skip.
-        const bool is_second_cast = called_name(module_, id) == "Cast" && module_.use_count(id) > 1 && is_cast_of_integers(module_.operand(id, 0));
+        const bool is_second_cast = called_name(module_, id) == "Cast" && module_.use_count(id) > 1 &&
+                                    is_cast_of_integers(module_.operand(id, 0));
         if (is_in_loop || is_second_cast) held_.push_back(producer);
       }
       if (std::exchange(last_producer, producer) != producer && is_isolated(module_, producer))
