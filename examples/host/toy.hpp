@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <iterator>
 #include <list>
 #include <map>
 #include <string>
@@ -65,7 +66,9 @@ inline std::vector<Vector> evaluate(const Graph& graph, const std::map<std::stri
       if (op.kind == "mul") out[i] *= other.at(i);
       if (op.kind == "neg") out[i] = -out[i];
     }
-    if (op.kind == "join") out.insert(out.end(), other.begin(), other.end());
+    for (std::size_t i = 1; op.kind == "join" && i < op.operands.size(); ++i) {
+      std::ranges::copy(values.at(op.operands[i]), std::back_inserter(out));
+    }
     if (op.kind == "reverse") std::ranges::reverse(out);
     values[&op] = out;
   }
