@@ -1,6 +1,8 @@
 // Giving each value a name that is unique in its scope, and the one it had wherever possible.
 #pragma once
 
+#include <forward_list>
+
 #include "pleat/onnx/records.hpp"
 
 namespace pleat::onnx::detail {
@@ -11,20 +13,37 @@ class NameScope {
   // `wanted`, or the like of it if that is taken or empty.
   std::string_view claim(std::string_view wanted) {
     std::string_view name = wanted;
-    while (name.empty() || !taken_.insert(name).second) name = made_.emplace_back(str(wanted, "_", made_.size() + 1));
-    claimed_.push_back(name);
+    while (name.empty() || !occupy(name)) name = made_.emplace_front(str(wanted, "_", ++made_count_));
     return name;
   }
-  void occupy(std::string_view name) { taken_.insert(name); }
-  std::size_t mark() const { return claimed_.size(); }
+  // False if it was taken already.
+  bool occupy(std::string_view name) {
+    const std::size_t hash = Hash{}(name);
+    if (index_.find(hash, [&](NameId other) { return taken_[other.index] == name; })) return false;
+    index_.exchange(hash, {static_cast<std::uint32_t>(taken_.size())}, [](NameId) { return false; });
+    taken_.push_back(name);
+    return true;
+  }
+  void reserve(std::size_t count) {
+    index_.reserve(count);
+    if (taken_.empty()) pleat::detail::reserve_large(taken_, count);
+  }
+  // Says that `name` is soon to be claimed.
+  void expect(std::string_view name) const { index_.expect(Hash{}(name)); }
+  std::size_t mark() const { return taken_.size(); }
   void release_to(std::size_t mark) {
-    for (; claimed_.size() > mark; claimed_.pop_back()) taken_.erase(claimed_.back());
+    for (; taken_.size() > mark; taken_.pop_back()) {
+      index_.erase(Hash{}(taken_.back()), {static_cast<std::uint32_t>(taken_.size() - 1)});
+    }
   }
 
  private:
-  HashSet<std::string_view> taken_;
-  std::vector<std::string_view> claimed_;
-  std::deque<std::string> made_;
+  using NameId = Id<struct NameTag>;
+
+  HashIndex<NameId> index_;
+  std::vector<std::string_view> taken_;
+  std::forward_list<std::string> made_;
+  std::size_t made_count_ = 0;
 };
 
 // The number of outputs that a node has in a file.
@@ -56,21 +75,26 @@ class ValueNames {
   // Names all values of a region, which must come before those of the regions inside it.
   std::vector<Output> enter(RegionId region, Span<NodeId> nodes) {
     marks_.push_back(scope_.mark());
+    if (marks_.size() == 1) {
+      scope_.reserve(nodes.size());
+      pleat::detail::reserve_large(names_, nodes.size());
+    }
+    NodeIds owned;
+    NodeIds borrowed;
+    NodeIds tuples;
     for (const NodeId id : nodes) {
-      first_slot_[id] = names_.size();
-      names_.resize(names_.size() + output_count(module_, id));
-      if (module_[id].as<Parameter>() != nullptr) give(id, module_[id].name);
+      const Node& node = module_[id];
+      const std::size_t count = output_count(module_, id);
+      first_slot_[id] = static_cast<std::uint32_t>(names_.size());
+      names_.resize(names_.size() + count);
+      if (node.as<Parameter>() != nullptr) give(id, node.name);
+      if (is_value(id)) (node.owns_name ? owned : borrowed).push_back(id);
+      if (count > 1) tuples.push_back(id);
     }
     std::vector<Output> outputs = name_results(region);
-    for (const NodeId id : nodes) {
-      if (module_[id].owns_name && is_value(id)) give(id, module_[id].name);
-    }
-    for (const NodeId id : nodes) {
-      if (is_value(id)) give(id, module_[id].name);
-    }
-    for (const NodeId id : nodes) {
-      if (output_count(module_, id) > 1) name_unread_outputs(id);
-    }
+    give_own_names(owned);
+    give_own_names(borrowed);
+    for (const NodeId id : tuples) name_unread_outputs(id);
     return outputs;
   }
 
@@ -97,6 +121,14 @@ class ValueNames {
   void give(NodeId id, std::string_view wanted) {
     std::string_view& name = names_[slot_of(id)];
     if (name.empty()) name = scope_.claim(wanted);
+  }
+
+  void give_own_names(Span<NodeId> values) {
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      if (is_worth_prefetching(values.size()) && i + lookahead < values.size())
+        scope_.expect(module_[values[i + lookahead]].name);
+      give(values[i], module_[values[i]].name);
+    }
   }
 
   std::vector<Output> name_results(RegionId region) {
@@ -134,7 +166,7 @@ class ValueNames {
   const Module& module_;
   NameScope scope_;
   std::vector<std::size_t> marks_;
-  SideTable<NodeId, std::size_t> first_slot_;
+  SideTable<NodeId, std::uint32_t> first_slot_;
   std::vector<std::string_view> names_;
 };
 
