@@ -3,7 +3,7 @@
 import shutil
 import sys
 
-from tools import CLANG, GCC, LIBCXX, NEWEST, NEWEST_LIBRARIES, ROOT, attempt, copy_sources, run
+from tools import CLANG, GCC, LIBCXX, NEWEST, NEWEST_LIBRARIES, ROOT, WARNINGS, attempt, copy_sources, run
 
 
 def test_meson_builds_and_passes_all_with_libcxx_and_the_newest_libraries(tmp_path):
@@ -12,10 +12,16 @@ def test_meson_builds_and_passes_all_with_libcxx_and_the_newest_libraries(tmp_pa
     for header in (sources / "include").rglob("*.hpp"):
         header.write_text("#include <pleat/onnx.hpp>\n")
     shutil.copytree(ROOT / "single_include/pleat", sources / "include/pleat", dirs_exist_ok=True)
-    flags = " ".join([*LIBCXX, "-march=native", *NEWEST_LIBRARIES])
-    options = ["-Dcpp_std=none", "-Dwerror=true", "-Doptimization=0", "-Dunity=on", "-Dunity_size=100"]
-    environment = {"CXX": CLANG[0], "CXXFLAGS": f"-std=c++23 {flags}", "PKG_CONFIG_PATH": NEWEST / "share/pkgconfig"}
+    flags = ["-std=c++23", *LIBCXX, "-march=native", "-pthread", "-D_FILE_OFFSET_BITS=64", *NEWEST_LIBRARIES]
+    # Most of each file's time would go to the header.
+    precompile = ["-fpch-instantiate-templates", "-xc++-header", sources / "include/pleat/onnx.hpp"]
+    run(*CLANG, *flags, *WARNINGS, *precompile, "-o", tmp_path / "onnx.pch")
+    flags = " ".join([*flags, f"-Xclang=-include-pch -Xclang={tmp_path}/onnx.pch"])
+    options = ["-Dcpp_std=none", "-Dwerror=true", "-Doptimization=0", "-Db_staticpic=false"]
+    options += ["-Dunity=on", "-Dunity_size=100"]
+    environment = {"CXX": CLANG[0], "CXXFLAGS": flags, "PKG_CONFIG_PATH": NEWEST / "share/pkgconfig"}
     run("meson", "setup", *options, tmp_path / "build", sources, env=environment)
+    run("meson", "compile", "-C", tmp_path / "build", "-j2")
     passed = run("meson", "test", "-C", tmp_path / "build", "--print-errorlogs")
     examples = [path.stem for path in (ROOT / "examples").glob("*.cpp")]
     assert not [name for name in ["unit", "pleat-opt", "embed_in_toy", *examples] if f" {name} " not in passed], passed
