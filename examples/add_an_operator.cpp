@@ -16,7 +16,7 @@ struct Saturate {
     if (!(limit >= 0)) return in.invalid("the limit is not a size");
     return in[0].dtype() == pl::DType::f32 ? in.types().like(in[0]) : in.invalid("it takes floats");
   }
-  // This runs only on operands that `infer` has accepted.
+  // This runs only on operands that inference has accepted.
   pl::Evaluated evaluate(const pl::Evaluation& in) const {
     return pl::kernels::map<float>({in[0]}, pl::DType::f32, [this](float v) { return std::clamp(v, -limit, limit); });
   }
