@@ -164,7 +164,7 @@ def test_nesting(refusal, deep, tmp_path):
         ("fn @f(%x: (" + "((Any,),)," * 600 + ")) { return %x }", "too many parts"),
         (f"fn @f() {{ return f32[{2**33}]{{all 0}} }}", "too large a tensor"),
         ("fn @f(%x: f32[" + "1," * 65 + "]) { return %x }", "at most 64 axes"),
-        ("public fn @f(%x: f32[2]) { return Neg(Softmax^11(%x)) }", "Softmax has version 11"),
+        ("public fn @f(%x: f32[2,2]) { return Neg(Softmax^11(%x)) }", "Softmax has version 11"),
         ("public fn @f(%x: f32[2]) { return @f(%x) }", "cannot call the main graph"),
         (
             "pinned fn @g() { return } pinned fn @pleat.local::g() { return } public fn @f() { return }",
