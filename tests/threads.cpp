@@ -33,14 +33,14 @@ pl::Tensor folded(const Op& op, pl::Span<pl::Tensor> operands) {
 }
 
 std::vector<pl::Tensor> tensors_of_every_kind() {
-  const auto numbers = std::make_shared<std::vector<float>>(128 * 128);
+  const auto numbers = std::make_shared<std::vector<float>>(std::size_t{128} * 128);
   std::iota(numbers->begin(), numbers->end(), 0.0F);
   const auto borrowed = pl::Tensor::borrow(pl::DType::f32, {128, 128}, numbers->data(), numbers);
   const pl::Tensor deferred = folded(ox::Neg{}, {folded(ox::Neg{}, {borrowed.transposed({1, 0})})});
   if (deferred.deferred_depth() == 0) pl::fail("a large result was not deferred");
   return {borrowed,
           pl::NewTensor::copy_of(borrowed),
-          borrowed.transposed({1, 0}).reshaped({128 * 128}),
+          borrowed.transposed({1, 0}).reshaped({borrowed.count()}),
           deferred,
           deferred.sliced(0, 1, 2),
           pl::Tensor::borrow(pl::DType::i4, {999}, numbers->data(), numbers, pl::Tensor::Packing::packed),

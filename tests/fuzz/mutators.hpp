@@ -110,12 +110,12 @@ class MessageMutator : public Mutator {
     return {};
   }
 
-  static std::size_t role_of(std::uint32_t parent, const Field& field) { return parent * 64 + field.number % 64; }
+  static std::size_t role_of(std::size_t parent, const Field& field) { return parent * 64 + field.number % 64; }
   static bool is_word(std::string_view bytes) {
     return std::ranges::all_of(bytes, [](char c) { return c >= ' ' && c <= '~'; });
   }
 
-  void learn(std::string_view message, std::uint32_t parent, int depth) {
+  void learn(std::string_view message, std::size_t parent, int depth) {
     for (const Field& field : fields_of(message)) {
       if (below(4) == 0) remember(role_of(parent, field), field.encoded);
       if (field.type != protozero::pbf_wire_type::length_delimited) continue;
@@ -127,7 +127,7 @@ class MessageMutator : public Mutator {
     }
   }
 
-  std::string mutated(std::string_view message, std::uint32_t parent) {
+  std::string mutated(std::string_view message, std::size_t parent) {
     const std::vector<Field> fields = fields_of(message);
     if (fields.empty()) return mutated_data(std::string(message));
     std::vector<std::string> pieces(fields.size());
