@@ -60,6 +60,7 @@ class InputSampler {
 
  private:
   static constexpr std::int64_t most_elements = std::int64_t{1} << 26;
+  static constexpr std::int64_t most_lists = std::int64_t{1} << 14;
 
   pleat::TypeTable& types() const { return module_.context().types(); }
   pleat::Tensor default_of(pleat::NodeId input) const { return module_[input].as<pleat::Parameter>()->default_value; }
@@ -103,7 +104,7 @@ class InputSampler {
   pleat::Result<pleat::Value> list_of(pleat::ListValue::Kind kind, pleat::Span<pleat::Type> items,
                                       pleat::NodeId input) {
     // Each level of nested sequences multiplies their items.
-    if (++lists_ > pleat::limits::compound_parts) return pleat::decline("would be too large");
+    if (++lists_ > most_lists) return pleat::decline("would be too large");
     pleat::Values values;
     for (const pleat::Type item : items) {
       pleat::Result<pleat::Value> value = value_of(item, input);

@@ -93,6 +93,22 @@ def test_an_attribute_without_a_type_is_read_the_same_way_again(tmp_path):
     assert [pleat_opt(path, "-o", path).returncode for _ in range(2)] == [0, 0]
 
 
+@pytest.mark.parametrize(
+    "value", [field(5, b"\x08\x00\x10\x01") + b"\xa0\x01\x04", b"\xa0\x01\x02"], ids=["tensor", "int"]
+)
+def test_a_damaged_tensor_beside_the_value_of_an_attribute(refusal, value):
+    node = field(2, b"z") + field(4, b"Unknown") + field(5, field(1, b"a") + field(5, CUT_SHORT) + value)
+    assert "truncated" in refusal(with_graph_fields(model(), field(1, node)))
+
+
+def test_a_recursive_call_with_too_few_results_goes_through_text(tmp_path):
+    function = '<domain: "l", opset_import: ["": 21, "l": 1]> f (x) => (y, z) { y = l.f (x) z = Neg (x) }'
+    onnx.save(model("y, z = l.f (x)", function), tmp_path / "in.onnx")
+    for source, target in [("in.onnx", "m.pleat"), ("m.pleat", "out.onnx")]:
+        done = pleat_opt(tmp_path / source, "-o", tmp_path / target)
+        assert done.returncode == 0, done.stderr
+
+
 def test_nodes_are_sorted_in_subgraphs_and_functions_and_by_what_subgraphs_read():
     body = BRANCHES.format("p = Exp (r) r = Abs (late)") + " late = l.f (x)"
     after = simplify(model(body, FUNCTION.format("y = Sin (z) z = Cos (x)")), "--passes=none")

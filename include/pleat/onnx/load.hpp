@@ -67,6 +67,7 @@ class ModelReader {
     FunctionReader(facts_, main, 0).read(GraphRecord::of_graph(graphs.front()));
     module.edit(module[main].body).origin = wire::add_record(module, wire::Kind::graph, graphs.front());
     for (const FunctionId function : module.functions()) read_body(function, 0);
+    if (has_early_calls_) check_calls_again();
   }
 
  private:
@@ -99,7 +100,17 @@ class ModelReader {
         functions_.empty() ? functions_.end() : functions_.find({node.domain, node.op_type, node.overload});
     if (found == functions_.end()) return {};
     if (depth < limits::nesting / 2) read_body(found->second, depth + 1);
+    has_early_calls_ = has_early_calls_ || facts_.module[found->second].type.is_any();
     return found->second;
+  }
+
+  // A recursive or deep call was read before its callee, which it may turn out not to fit.
+  void check_calls_again() {
+    Module& module = facts_.module;
+    for_each_node(module, [&](NodeId id) {
+      if (module[id].as<Apply>() != nullptr && !infer_type(module, module[id].kind, module.operands(id)))
+        module.edit(id).unchecked = true;
+    });
   }
 
   void read_body(FunctionId id, int depth) {
@@ -112,6 +123,7 @@ class ModelReader {
   using Key = std::tuple<std::string_view, std::string_view, std::string_view>;
   ModelFacts facts_;
   HashMap<Key, FunctionId> functions_;
+  bool has_early_calls_ = false;
 };
 
 // Runs `action`, and puts `subject` in front of the message of whatever goes wrong.

@@ -44,10 +44,12 @@ inline Attribute read_attribute(Module& module, const TensorReader& tensors, std
   Ints integers;
   std::vector<float> reals;
   SmallVector<std::string_view> parts;
+  bool has_unread_parts = false;
   wire::for_each(message, [&](const wire::Field& field) {
+    const wire::Kind nested = wire::nested_kind(wire::Kind::attribute, field);
+    has_unread_parts |= nested != wire::Kind::other && (field.number != number || (number == a::t && !parts.empty()));
     // The values that such a graph reads would look unused.
-    if (field.number != number && wire::nested_kind(wire::Kind::attribute, field) == wire::Kind::graph &&
-        !field.bytes.empty()) {
+    if (field.number != number && nested == wire::Kind::graph && !field.bytes.empty()) {
       fail("the attribute ", in_quotes(wire::find(message, a::name)), " holds a graph, but is of another type");
     }
     if (field.number != number) return;
@@ -61,6 +63,8 @@ inline Attribute read_attribute(Module& module, const TensorReader& tensors, std
       parts.push_back(field.bytes);
     }
   });
+  // They are written again.
+  if (has_unread_parts) tensors.check_all(wire::Kind::attribute, message);
   // Writers may leave out a value that is zero or empty.
   const std::string_view last = parts.empty() ? std::string_view() : parts.back();
   const auto value = [&]() -> AttributeValue {

@@ -39,6 +39,10 @@ class ModuleParser {
         if (const auto parser = std::move(items_[id.index].parser); parser && !in_.failed()) parser->read_body();
       }
     }
+    for (const NodeId id : file_.lenient_calls) {
+      if (!in_.failed() && !infer_type(module_, module_[id].kind, module_.operands(id)))
+        module_.edit(id).unchecked = true;
+    }
     if (const auto defect = in_.failed() ? std::nullopt : find_defect(module_, options)) {
       const Token place = file_.places.get(defect->node);
       in_.error_at(place.kind != Token::Kind::end ? place : items_[defect->function.index].name, defect->cause);

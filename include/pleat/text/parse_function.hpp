@@ -15,6 +15,8 @@ struct TextFile {
   HashMap<std::int64_t, OriginId> notes{};
   // Where each node was written.
   SideTable<NodeId, Token> places{};
+  // The calls of functions that inference may reject. For a recursive one that shows only once its callee is read.
+  std::vector<NodeId> lenient_calls{};
 
   // A reference such as `!3`, if there is one.
   OriginId note() {
@@ -246,11 +248,13 @@ class FunctionParser {
     if (in_.failed()) return {};
     Node node = at(place, std::move(kind));
     const std::string problem = update_type(module_, node, operands);
-    if (!problem.empty() && !unchecked && !attributes_in(node.kind).has_references()) {
+    const bool is_lenient = unchecked || attributes_in(node.kind).has_references();
+    if (!problem.empty() && !is_lenient) {
       const auto* call = node.as<Call>();
       in_.error_at(place, call != nullptr ? escaped(to_string(*call->op)) + ": " : "", problem);
     }
     const NodeId id = builder_.insert(std::move(node), operands);
+    if (is_lenient && module_[id].as<Apply>() != nullptr) file_.lenient_calls.push_back(id);
     file_.places[id] = place;
     return id;
   }
