@@ -227,3 +227,11 @@ def test_a_field_that_a_call_does_not_have_is_left_alone(source, tmp_path):
     done = pleat_opt(path, "-o", path)
     assert done.returncode == 0, done.stderr
     assert "[4000000]" in path.read_text()
+
+
+@pytest.mark.parametrize("stated", ["f32[]", "f32[2]"])
+def test_a_stated_rank_that_does_not_fit_the_pads(stated, tmp_path):
+    text = f"pleat 1 public fn @main(%x: f32[*]) {{ %y: {stated} = Pad(%x, i64[4]{{all 0}}) return %y }}"
+    (path := tmp_path / "m.pleat").write_text(text)
+    assert pleat_opt(path, "-o", path).returncode == 0
+    assert "Pad(" in path.read_text()

@@ -134,7 +134,8 @@ inline std::optional<Ints> widths_of(const Module& module, NodeId id) {
   const auto widths = pad->pads ? pad->pads : ints_of(module, module.operand(id, 1));
   const auto listed = module.operand(id, 3) ? ints_of(module, module.operand(id, 3)) : axes_between(0, rank);
   const auto axes = listed ? wrap_axes(*listed, rank) : std::nullopt;
-  if (!widths || !axes) return std::nullopt;
+  // The rank may be a stated one, which inference has not compared with the widths.
+  if (!widths || !axes || widths->size() != 2 * axes->size()) return std::nullopt;
   Ints all(2 * rank);
   for (std::size_t i = 0; i < widths->size(); ++i) {
     all[to_index((*axes)[i % axes->size()]) + i / axes->size() * rank] = (*widths)[i];
