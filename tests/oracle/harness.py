@@ -132,6 +132,7 @@ def inferred_shapes(op, inputs, opset, outputs=1, dynamic=(0,), symbolic=True, *
         assert name in types, f"{op}: no element type was inferred"
         assert helper.tensor_dtype_to_np_dtype(types[name].elem_type) == array.dtype
         dims = [getattr(dim, kind) if (kind := dim.WhichOneof("value")) else None for dim in types[name].shape.dim]
+        dims = [None if str(dim).startswith("?") else dim for dim in dims]
         shapes.append(dims if types[name].HasField("shape") else None)
         if shapes[-1] is not None:
             claimed = [

@@ -55,6 +55,11 @@ def cast_of_a_double_has_a_reader_that_rounds(g, x):
     return g.Add(inexact(g, narrow), g.Identity(narrow)), 6
 
 
+def shape_stands_beside_a_cast_to_double(g, x):
+    y = inexact(g, x)
+    return [g.Neg(g.cast(y, "d")), g.Shape(y)], 4
+
+
 def branch_is_spliced(g, x):
     y, kind = inexact(g, x), helper.make_tensor_type_proto(TensorProto.FLOAT16, None)
     branches = {key: g.region([], lambda: [(inexact(g, y), kind)]) for key in ("then_branch", "else_branch")}
@@ -79,6 +84,7 @@ def case(build):
         scale_is_computed_partly_in_float32,
         cast_stands_beside_a_cast_back,
         cast_of_a_double_has_a_reader_that_rounds,
+        shape_stands_beside_a_cast_to_double,
         branch_is_spliced,
     ],
 )

@@ -110,6 +110,36 @@ def test_a_result_of_a_branch_that_loses_its_reader_late(g):
     assert "Gather" not in check(g, [value, g.Neg(g.Reshape(length, g.shape(-1)))])[0]
 
 
+def test_branches_that_come_to_agree(g):
+    x = g.input(["n"], "i4")
+    copy, kind = g.Div(x, np.int32(1)), onnx.helper.make_tensor_type_proto(onnx.TensorProto.INT32, None)
+    yes, no = g.region([], lambda: [(copy, kind)]), g.region([], lambda: [(x, kind)])
+    assert "If" not in check(g, [copy, g.If(g.input([], "?"), then_branch=yes, else_branch=no)])[0]
+
+
+def test_a_loop_of_which_only_an_unchanged_value_is_read(g):
+    count, x = rule_cases_control.trips(g), g.input([2])
+    last, _ = rule_cases_control.loop(g, count, [x], lambda _, a: [a, a], stacks=1)
+    assert check(g, g.Neg(last))[0] == {"Neg": 1}
+
+
+def test_a_size_in_a_branch_meets_a_twin_that_is_made_later(g):
+    x, y, kind = g.input([2, "n"]), g.input(["n"]), onnx.helper.make_tensor_type_proto(onnx.TensorProto.INT64, None)
+    condition = g.Less(g.size(g.Neg(x), 1), [3])
+    yes, no = (
+        g.region([], lambda: [(g.Neg(g.Gather(g.Shape(y), 0)), kind)]),
+        g.region([], lambda: [(g.constant(1), kind)]),
+    )
+    assert check(g, g.If(condition, then_branch=yes, else_branch=no))[0]["Shape"] == 1
+
+
+def test_slices_of_opset_10_do_not_take_the_name_of_their_axis():
+    g = Graph(0, [10])
+    x = g.input(["n"])
+    whole = g.Concat(g.cut(x, 0, 0, 1), g.cut(x, 0, 1, END), axis=0)
+    check(g, g.Neg(g.cut(g.Add(whole, whole), 0, -2, END, 2)))
+
+
 def test_twins_of_which_one_knew_the_rank(g):
     x = g.Reshape(g.input([2, 3]), g.Gather([2, 3], g.Range(0, g.Size(g.input(["k"])), 1)))
     results = [g.Neg(g.Shape(x)), g.Abs(g.Shape(g.Transpose(x, perm=[0, 1])))]

@@ -327,6 +327,15 @@ class FunctionWriter {
     }
   }
 
+  // In opset 10, ONNX infers that a Slice keeps the name of a dim that it cuts, and onnxruntime then shares buffers of
+  // different sizes. A name of its own for each unknown dim overrides that.
+  Type with_own_names(Type type, NodeId id) const {
+    int count = 0;
+    return map_dims(module_.context().types(), type, [&](Dim dim) {
+      return dim.is_known() ? dim : module_.context().dims().symbol(str("?", names_.of(id), ".", count++));
+    });
+  }
+
   void write_value_infos(Message& out, std::uint32_t number, const NodeIds& values) {
     const bool as_declared = annotation() == Annotation::as_declared;
     for (const NodeId id :
@@ -339,7 +348,9 @@ class FunctionWriter {
       const Type declared = record ? style_.types.declared(*record) : Type();
       // Where inference knows no shape, as behind an unknown operator, the declaration is all there is.
       const bool prefers_record = as_declared || !inferred.has_rank() || declared == inferred;
-      if (record && prefers_record && !contradicts(declared, inferred)) {
+      if (!as_declared && inferred.has_rank() && module_.function_of(id).opset("") == 10) {
+        style_.types.add_value_info(out, number, names_.of(id), record.value_or(""), with_own_names(inferred, id));
+      } else if (record && prefers_record && !contradicts(declared, inferred)) {
         style_.types.add_value_info(out, number, names_.of(id), *record, {});
       } else if (!inferred.is_any()) {
         style_.types.add_value_info(out, number, names_.of(id), record.value_or(""), inferred);

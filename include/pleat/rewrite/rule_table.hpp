@@ -88,13 +88,20 @@ class RuleTable {
     while (const NodeId id = next(rewriter)) offer(rewriter, id, Choice::all);
   }
 
+  static bool is_in_control_flow(const Module& module, NodeId id) {
+    return module[id].as<If>() != nullptr || module[module.region_of(id)].owner;
+  }
+
   void sweep(Rewriter& rewriter, Choice choice) {
     const std::int64_t edits = rewriter.edits();
     for (NodeId id{0}; id.index < rewriter.module().node_limit() && allowance_ > 0;) {
       // Nodes that were only tried out are dead by now, so this ends.
-      if (rewriter.module().is_alive(id) && rewriter.module()[id].as<Call>() != nullptr) {
+      const bool is_alive = rewriter.module().is_alive(id);
+      // No edit queues an If for its branches, nor an inner node for a new twin outside.
+      const bool needs_all = is_alive && choice == Choice::rooted && is_in_control_flow(rewriter.module(), id);
+      if (needs_all || (is_alive && rewriter.module()[id].as<Call>() != nullptr)) {
         rewriter.focus(id);
-        if (offer(rewriter, id, choice)) {
+        if (offer(rewriter, id, needs_all ? Choice::all : choice)) {
           while (const NodeId queued = rewriter.next()) offer(rewriter, queued, Choice::all);
         }
       }

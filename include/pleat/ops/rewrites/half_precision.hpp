@@ -87,24 +87,35 @@ inline bool has_excess_precision(const Module& module, NodeId value) {
   return from == DType::f16 || !holds_all(DType::f16, from);
 }
 
+/// True if `value` has a reader for which `test` holds. A fence that is being lifted has no readers, and is none.
+inline bool has_reader(const Module& module, NodeId value, FunctionRef<bool(NodeId)> test) {
+  return module.use_count(value) <= most_siblings && std::ranges::any_of(module.users(value), [&](NodeId reader) {
+           return (!module[reader].pinned || module.use_count(reader) > 0) && test(reader);
+         });
+}
+
 /// True if `value` is a Cast to float16 that onnxruntime carries out for all its readers. It skips one from float32 for
 /// the readers that run in float32, and any other only if all do; but none beside a Cast from float16.
 inline bool is_cast_for_all(const Module& module, NodeId value) {
-  if (called_name(module, value) != "Cast" || module.use_count(value) > most_siblings) return false;
-  const DType from = module[module.operand(value, 0)].type.dtype();
-  return std::ranges::any_of(module.users(value), [&](NodeId reader) {
-    // A fence that is being lifted has no readers.
-    if (module[reader].pinned && module.use_count(reader) == 0) return false;
-    if (called_name(module, reader) == "Cast") return from != DType::f16 && !is_half(module, reader);
-    return from != DType::f32 && from != DType::f16 && !lacks_half_kernel(module, reader);
-  });
+  const DType from = called_name(module, value) == "Cast" ? module[module.operand(value, 0)].type.dtype() : DType::f16;
+  return from != DType::f16 && has_reader(module, value, [&](NodeId reader) {
+           if (called_name(module, reader) == "Cast") return !is_half(module, reader);
+           return from != DType::f32 && !lacks_half_kernel(module, reader) && !is_isolated(module, reader);
+         });
 }
 
 /// True if `reader` sees the elements of its operand `value` only after rounding to float16.
 inline bool rounds(const Module& module, NodeId reader, NodeId value) {
+  const auto needs_half = [&](NodeId id) {
+    if (module.region_of(id) != module.region_of(value)) return true;
+    return called_name(module, id) != "Cast" && !lacks_half_kernel(module, id) && !is_isolated(module, id);
+  };
   if (is_listed("Shape Size", called_name(module, reader))) return false;
-  if (module.region_of(reader) != module.region_of(value) || is_cast_for_all(module, value)) return true;
-  return called_name(module, reader) != "Cast" && !lacks_half_kernel(module, reader) && !is_isolated(module, reader);
+  if (needs_half(reader) || is_cast_for_all(module, value)) return true;
+  if (called_name(module, reader) != "Cast" || is_half(module, reader)) return false;
+  // An inner Cast to float32 cancels the rounding. Any other reads the float16 value if that is made at all.
+  return (module[reader].type.dtype() != DType::f32 || module.is_returned(reader)) &&
+         has_reader(module, value, needs_half);
 }
 
 /// True if the precision of the scalar `value` reaches a call on several elements without being rounded to float16.

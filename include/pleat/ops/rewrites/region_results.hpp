@@ -141,7 +141,9 @@ inline constexpr auto loop_unchanged_value = rule("loop-unchanged-value", op_on<
     // Older opsets can copy only tensors, which the writer may have to do.
     if (module[parameter].type.as<TensorType>() == nullptr) continue;
     m.rewriter().forward(parameter, loop->operands[i + 2]);
-    if ((*readers)[i]) m.rewriter().forward((*readers)[i], loop->operands[i + 2]);
+    if (!(*readers)[i]) continue;
+    m.rewriter().forward((*readers)[i], loop->operands[i + 2]);
+    if (module.use_count((*readers)[i]) == 0 && (*readers)[i] != m.node()) m.rewriter().erase((*readers)[i]);
   }
   return NodeId();
 });
