@@ -300,7 +300,12 @@ class Generator(Layout):
         self.needs(11)
         x, state = self.value("f", lambda value: value.ndim > 1 and len(value) > 0), self.value("f")
         parameters = [self.values[state], self.values[x][0]]
-        graph, (last, row) = self.region(parameters, lambda *values: [self.like(value) for value in values])
+
+        def body(state, row):
+            # A row is written in place, and the zero that onnxruntime's Max picks depends on the address.
+            return [self.like(state), self.op("Neg", [self.like(row)], np.negative)]
+
+        graph, (last, row) = self.region(parameters, body)
         rows = np.stack([row] * len(self.values[x]))
         self.drop_some(self.call("Scan", [state, x], [last, rows], body=graph, num_scan_inputs=1))
 

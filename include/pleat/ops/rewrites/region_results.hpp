@@ -192,6 +192,14 @@ inline constexpr auto loop_stacks_sequence =
       return {};
     });
 
+/// The value that result `i` of `branch` is a copy of, through a few copies.
+inline NodeId source_of_result(const Module& module, RegionId branch, std::size_t i) {
+  constexpr int most_copies = 8;
+  NodeId value = module.operand(module[branch].last, i);
+  for (int copies = 0; copies < most_copies; ++copies) value = original_of(module, value);
+  return value;
+}
+
 /// An If does not return what nothing reads, and what both branches take from outside is read from there.
 inline constexpr auto if_unused_result = rule("if-unused-result", [](Rewriter& rewriter, NodeId id) {
   const Module& module = rewriter.module();
@@ -202,8 +210,8 @@ inline constexpr auto if_unused_result = rule("if-unused-result", [](Rewriter& r
   SmallVector<std::size_t> kept;
   for (std::size_t i = 0; i < readers->size(); ++i) {
     const NodeId reader = (*readers)[i];
-    const NodeId value = original_of(module, module.operand(module[branch.then_region].last, i));
-    if (reader && value && value == original_of(module, module.operand(module[branch.else_region].last, i)) &&
+    const NodeId value = source_of_result(module, branch.then_region, i);
+    if (reader && value && value == source_of_result(module, branch.else_region, i) &&
         module[value].type.as<TensorType>() != nullptr) {
       rewriter.forward(reader, value);
     }
