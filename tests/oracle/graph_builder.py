@@ -1,4 +1,4 @@
-"""Builds a random ONNX graph node by node. It keeps each value on the first feed, so that new nodes fit their operands."""
+"""Builds a random ONNX graph. It keeps each value on the first feed, so that new nodes fit their operands."""
 
 import numpy as np
 import onnx
