@@ -230,6 +230,7 @@ def test_bfloat16_is_rounded_after_the_operator():
         ("And", [np.int32(1), np.int32(1)], {}),
         ("Where", [np.int32(1), normal(2), normal(2)], {}),
         ("Where", [np.True_, np.float32(-0.0), np.float32(1)], {}),
+        ("Where", [np.False_, normal(4), np.float32(-0.0)], {}),
         ("Max", [np.float32(0), np.float32(-0.0)], {}),
         ("Sum", [normal(2), None, normal(2)], {}),
         ("Mod", [normal(2), normal(2)], {}),
