@@ -142,7 +142,9 @@ inline constexpr auto loop_unchanged_value = rule("loop-unchanged-value", op_on<
     // Older opsets can copy only tensors, which the writer may have to do.
     if (module[parameter].type.as<TensorType>() == nullptr) continue;
     m.rewriter().forward(parameter, loop->operands[i + 2]);
-    if ((*readers)[i]) m.rewriter().forward((*readers)[i], loop->operands[i + 2]);
+    if (!(*readers)[i]) continue;
+    m.rewriter().forward((*readers)[i], loop->operands[i + 2]);
+    if (module.use_count((*readers)[i]) == 0 && (*readers)[i] != m.node()) m.rewriter().erase((*readers)[i]);
   }
   return NodeId();
 });
@@ -191,6 +193,14 @@ inline constexpr auto loop_stacks_sequence =
       return {};
     });
 
+/// The value that result `i` of `branch` is a copy of, through a few copies.
+inline NodeId source_of_result(const Module& module, RegionId branch, std::size_t i) {
+  constexpr int most_copies = 8;
+  NodeId value = module.operand(module[branch].last, i);
+  for (int copies = 0; copies < most_copies; ++copies) value = original_of(module, value);
+  return value;
+}
+
 /// An If does not return what nothing reads, and what both branches take from outside is read from there.
 inline constexpr auto if_unused_result = rule("if-unused-result", [](Rewriter& rewriter, NodeId id) {
   const Module& module = rewriter.module();
@@ -201,8 +211,8 @@ inline constexpr auto if_unused_result = rule("if-unused-result", [](Rewriter& r
   SmallVector<std::size_t> kept;
   for (std::size_t i = 0; i < readers->size(); ++i) {
     const NodeId reader = (*readers)[i];
-    const NodeId value = original_of(module, module.operand(module[branch.then_region].last, i));
-    if (reader && value && value == original_of(module, module.operand(module[branch.else_region].last, i)) &&
+    const NodeId value = source_of_result(module, branch.then_region, i);
+    if (reader && value && value == source_of_result(module, branch.else_region, i) &&
         module[value].type.as<TensorType>() != nullptr) {
       rewriter.forward(reader, value);
     }
