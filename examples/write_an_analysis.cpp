@@ -5,7 +5,7 @@
 namespace pl = pleat;
 
 // An analysis is a table beside the module. A node comes after its operands, so one walk fills it.
-void find_depths(const pl::Module& module, pl::RegionId region, pl::SideTable<pl::NodeId, int>& depths) {
+static void find_depths(const pl::Module& module, pl::RegionId region, pl::SideTable<pl::NodeId, int>& depths) {
   const auto through = [&](pl::RegionId inner) {
     find_depths(module, inner, depths);
     return depths[module[inner].last];

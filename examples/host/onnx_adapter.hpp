@@ -187,7 +187,7 @@ class Adapter : public pl::host::Handles<Item, Slot*, Scope*> {
     const pl::DType dtype = pl::dtype_from_number(input.elemType());
     if (dtype == pl::DType::unknown) return {};
     if (is_loop_body && input.offset() < 2 && !input.sizes().empty()) return in.types().tensor(dtype, {1});
-    if (!input.has_sizes() || (&scope != main_ && !(is_loop_body && input.offset() == 0)))
+    if (!input.has_sizes() || (&scope != main_ && (!is_loop_body || input.offset() > 0)))
       return in.types().tensor(dtype);
     pl::Dims dims;
     for (const onnx::Dimension& size : input.sizes()) {

@@ -7,6 +7,9 @@ void pleat::handle_error(const std::string& message) {
   std::exit(3);
 }
 
+void boost::throw_exception(const std::exception& error) { pleat::handle_error(error.what()); }
+void boost::throw_exception(const std::exception& error, const boost::source_location&) { throw_exception(error); }
+
 int main() {
   pleat::Context context{pleat::operators<pleat::onnx::Neg>};
   pleat::Module module = *pleat::parse_text(context, "pleat 1 public fn @main() { return Neg(f32[]{2.0}) }");

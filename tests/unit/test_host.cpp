@@ -137,9 +137,11 @@ TEST_CASE("a run that fails leaves the host's graph as it was") {
       rewriter.replace(sum, make(rewriter, rewriter.module().operands(sum)));
     });
   };
-  CHECK_MENTIONS(error_from(host.graph, replace_sum([](pl::Builder& b, auto ids) { return b.call(ox::Sub{}, ids); })),
-                 "cannot hold a new call of Sub");
-  CHECK_MENTIONS(error_from(host, replace_sum([](pl::Builder& b, auto ids) { return b.tuple(ids); })), "cannot hold");
+  CHECK_MENTIONS(
+      error_from(host.graph, replace_sum([](pl::Builder& b, const auto& ids) { return b.call(ox::Sub{}, ids); })),
+      "cannot hold a new call of Sub");
+  CHECK_MENTIONS(error_from(host, replace_sum([](pl::Builder& b, const auto& ids) { return b.tuple(ids); })),
+                 "cannot hold");
   CHECK(host.edits.empty());
   CHECK(to_string(host.graph) == before);
 

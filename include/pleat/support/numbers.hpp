@@ -62,9 +62,10 @@ std::errc read_real_with_strtod(std::string_view text, T& value) {
 /// Reads all of `text` as `std::from_chars` does, which libc++ 19 lacks for `float` and `double`.
 template <class T>
 std::errc read_number(std::string_view text, T& value) {
-  const char* const end = text.data() + text.size();
-  if constexpr (requires { std::from_chars(end, end, value); }) {
-    const auto [stop, problem] = std::from_chars(text.data(), end, value);
+  const char* const begin = text.data();
+  const char* const end = begin + text.size();
+  if constexpr (requires { std::from_chars(begin, end, value); }) {
+    const auto [stop, problem] = std::from_chars(begin, end, value);
     return stop == end ? problem : std::errc::invalid_argument;
   } else {
     return detail::read_real_with_strtod(text, value);

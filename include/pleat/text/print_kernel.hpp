@@ -124,10 +124,8 @@ class KernelPrinter {
     const double value = std::get<double>(literal.number);
     const std::string text = show_real(static_cast<float>(value));
     double read = 0;
-    read_number(text, read);
-    return dtype != DType::f64 && static_cast<float>(read) == value
-               ? text
-               : show_real(DType::f64, std::bit_cast<std::uint64_t>(value));
+    const bool is_short = read_number(text, read) == std::errc() && static_cast<float>(read) == value;
+    return dtype != DType::f64 && is_short ? text : show_real(DType::f64, std::bit_cast<std::uint64_t>(value));
   }
 
   // A literal needs its type only if nothing beside it has the same one.
