@@ -122,12 +122,17 @@ struct Where {
     if (in.is_wary() && is_floating(in.dtype()) && kernels::holds_anywhere<2>(takes_negative_zero, {in[1], in[0]})) {
       return decline("runtimes disagree on selecting -0");
     }
-    // onnxruntime loses a -0 of the last operand too, where only the other one has the shape of the result.
+    // onnxruntime loses a -0 of the last operand too, where only the other one spans the innermost axis.
     const auto leaves_negative_zero = []<std::floating_point T>(T y, T taken) {
       return y == 0 && std::signbit(y) && taken == 0;
     };
-    const bool is_widened = std::max(in[0].count(), in[2].count()) < element_count(in.shape());
-    if (in.is_wary() && is_floating(in.dtype()) && is_widened &&
+    const auto innermost = [](const Tensor& tensor) {
+      for (std::size_t back = 1; back <= tensor.rank(); ++back) {
+        if (tensor.shape()[tensor.rank() - back] != 1) return back;
+      }
+      return std::size_t{SIZE_MAX};
+    };
+    if (in.is_wary() && is_floating(in.dtype()) && innermost(in[1]) < std::min(innermost(in[0]), innermost(in[2])) &&
         kernels::holds_anywhere<2>(leaves_negative_zero, {in[2], in[0]})) {
       return decline("runtimes disagree on selecting -0");
     }
