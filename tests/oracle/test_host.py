@@ -34,8 +34,8 @@ def checked(text, *feeds, words=()):
     return after
 
 
-# The importer of ONNX 1.12 drops overloads and the types of sequences.
-BEYOND_ONNX_GRAPH = {"function__overloads", "loop-stacks-sequence"}
+# The importer of ONNX 1.12 drops overloads, the elements of 4-bit tensors and the types of sequences.
+BEYOND_ONNX_GRAPH = {"function__overloads", "int4__odd_count_transposed", "loop-stacks-sequence"}
 CASES = [case for case in test_cases.CASES if case.stem not in BEYOND_ONNX_GRAPH]
 RULES = [case for case in test_rules.CASES if case[1] and case[0] not in BEYOND_ONNX_GRAPH]
 
