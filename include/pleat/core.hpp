@@ -8,6 +8,8 @@ PLEAT_BEGIN_HEADER
 #include "pleat/analysis/structural.hpp"
 #include "pleat/analysis/variables.hpp"
 #include "pleat/analysis/verify.hpp"
+#include "pleat/eval/interpreter.hpp"
+#include "pleat/rewrite/copier.hpp"
 #include "pleat/rewrite/pattern.hpp"
 #include "pleat/rules/assume.hpp"
 #include "pleat/rules/bind.hpp"

@@ -37,14 +37,15 @@ int main() {
 PIPELINE = """
 #include <pleat/onnx.hpp>
 namespace pl = pleat;
-pl::OperatorTable all_operators();
 int main(int, char** argv) {
-  pl::Context context{all_operators()};
+  pl::Context context{pl::onnx::operators};
   pl::Module module = pl::onnx::load(context, argv[1]);
-  pl::fixpoint(pl::fold | pl::cse | pl::dce)(module);
+  (pl::bind_dims({{"batch", 1}}) | pl::onnx::simplify())(module);
   pl::onnx::save(module, argv[2]);
 }
 """
+
+SEPARATE = "#define PLEAT_SEPARATE_COMPILATION\n"
 
 WHOLE_SET = """
 #include <pleat/pleat.hpp>
@@ -55,7 +56,9 @@ pleat::OperatorTable all_operators() { return pleat::onnx::operators; }
 FILES = {
     "unused": ("#include <pleat/pleat.hpp>\n", 2.5),
     "five operators": (FIVE_OPERATORS, 7.0),
-    "pipeline": (PIPELINE, 4.0),
+    "separate unused": (SEPARATE + "#include <pleat/pleat.hpp>\n", 2.5),
+    "separate five": (SEPARATE + FIVE_OPERATORS, 7.0),
+    "separate pipeline": (SEPARATE + PIPELINE, 4.0),
     "whole set": (WHOLE_SET, 40.0),
 }
 
@@ -84,7 +87,7 @@ def main() -> int:
     arguments = parser.parse_args()
     command = [*shlex.split(arguments.compiler), "-std=c++20", "-O2", f"-I{INCLUDE}"]
     baseline = min(compile_cost(command, BASELINE) for _ in range(3))
-    print(f"{'baseline':<16}{baseline.seconds:6.1f} s{baseline.gigabytes:6.2f} GB", flush=True)
+    print(f"{'baseline':<20}{baseline.seconds:6.1f} s{baseline.gigabytes:6.2f} GB", flush=True)
     missed = False
     for name, (source, target) in FILES.items():
         if not re.search(arguments.filter, name):
@@ -94,7 +97,7 @@ def main() -> int:
         misses = ratio > target or cost.gigabytes > MOST_GIGABYTES
         missed |= misses
         verdict = f"{'misses' if misses else 'meets'} {target:g}x"
-        print(f"{name:<16}{cost.seconds:6.1f} s{cost.gigabytes:6.2f} GB{ratio:6.1f}x  {verdict}", flush=True)
+        print(f"{name:<20}{cost.seconds:6.1f} s{cost.gigabytes:6.2f} GB{ratio:6.1f}x  {verdict}", flush=True)
     return int(missed)
 
 

@@ -2,6 +2,7 @@
 
 import re
 
+import onnx
 import pytest
 from tools import (
     CLANG,
@@ -43,6 +44,22 @@ def test_two_files_link_and_run_without_exceptions(tmp_path):
     status, output = attempt(tmp_path / "host")
     assert status == 3, output
     assert re.search(r"f32\[\]\{-2.0\}.*refused: text:1:.*handled: there is no symbol", output, re.DOTALL)
+
+
+def test_one_file_compiles_the_large_parts_for_the_others(tmp_path):
+    (once := tmp_path / "pleat.cpp").write_text("#define PLEAT_IMPLEMENTATION\n#include <pleat/onnx.hpp>\n")
+    compiler = [*CLANG, "-std=c++20", "-DPLEAT_SEPARATE_COMPILATION", *WARNINGS, *SINGLE_HEADERS, *DEBIAN_LIBRARIES]
+    run(*compiler, "-c", once, "-o", tmp_path / "pleat.o")
+    # It uses the most of the interface.
+    run(*compiler, "-c", HERE / "whole.cpp", "-o", tmp_path / "whole.o")
+    symbols = run("nm", "--demangle", "--defined-only", tmp_path / "whole.o")
+    assert "pleat::Rewriter::" in symbols
+    assert not re.search(r"Folder|ModuleParser|Machine::|evaluate_as|rewrites::", symbols)
+    objects = [tmp_path / "pleat.o", tmp_path / "whole.o"]
+    run(*compiler, ROOT / "examples/simplify_onnx.cpp", *objects, "-o", tmp_path / "simplify")
+    run(tmp_path / "simplify", ROOT / "examples/transformer.onnx", tmp_path / "small.onnx")
+    before, after = (onnx.load(path).graph for path in (ROOT / "examples/transformer.onnx", tmp_path / "small.onnx"))
+    assert 0 < len(after.node) < len(before.node)
 
 
 def compile_each_alone(headers, folder):

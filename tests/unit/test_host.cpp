@@ -174,6 +174,7 @@ TEST_CASE("random toy programs keep their results and their unmapped operators")
     const pl::Module played = pl::host::read(context, graph);
     CHECK(pl::count_operators(played) == pl::count_operators(alone));
     CHECK(played.node_count() == alone.node_count());
+    CHECK_FALSE(pl::host::run(context, graph, ox::simplify()).modified);
   }
   CHECK(fired.size() >= 5);
 }

@@ -1,3 +1,6 @@
+#include <random>
+#include <set>
+
 #include "fixture.hpp"
 
 namespace {

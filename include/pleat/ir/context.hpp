@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "pleat/ir/operator_set.hpp"
-#include "pleat/ir/tracking.hpp"
+#include "pleat/support/compilation.hpp"
 
 namespace pleat {
 
@@ -43,11 +43,10 @@ inline std::string_view canonical_domain(std::string_view domain) { return domai
 class Context {
  public:
   /// A context that knows `table`, which an `OperatorSet` converts to.
-  explicit Context(const OperatorTable& table = {}) {
-    for (const OperatorDefinition* definition : table.definitions) {
-      definitions_[{definition->signature.domain, definition->signature.name}].push_back(definition);
-    }
-  }
+  PLEAT_DECL explicit Context(const OperatorTable& table = {});
+
+  /// Ends the life of its types, dims and operators.
+  PLEAT_DECL ~Context();
 
   /// Withdraws the two licences: to merge constants into weights, and to take a computed 0 that reshapes an empty
   /// tensor as size 0. Types rest on the second, so call it before any module is built or read.
@@ -65,28 +64,10 @@ class Context {
   /// The loop kernels that have been prepared to run.
   loops::Preparations& preparations() { return preparations_; }
   /// A copy of `text` that lives as long as the context.
-  std::string_view intern(std::string_view text) {
-    if (const auto found = name_index_.find(text); found != name_index_.end()) return *found;
-    return *name_index_.insert(names_.emplace_back(text)).first;
-  }
+  PLEAT_DECL std::string_view intern(std::string_view text);
 
   /// The handle of an operator, known or not, as of opset `version` of its domain.
-  const Operator& find(std::string_view domain, std::string_view name, int version) {
-    domain = canonical_domain(domain);
-    if (const auto found = operator_index_.find({domain, name, version}); found != operator_index_.end()) {
-      return *found->second;
-    }
-    Operator& op = operators_.emplace_back(Operator{std::string(domain), std::string(name), version});
-    op.index = operators_.size() - 1;
-    if (const auto found = definitions_.find({domain, name}); found != definitions_.end()) {
-      for (const OperatorDefinition* definition : found->second) {
-        if (definition->signature.versions.contains(version)) op.definition = definition;
-      }
-    }
-    for (const Registration& entry : registrations_) offer(entry, op);
-    operator_index_.emplace(OperatorKey{op.domain, op.name, version}, &op);
-    return op;
-  }
+  PLEAT_DECL const Operator& find(std::string_view domain, std::string_view name, int version);
   /// The handle of the operator that the struct `Op` describes; by default in its newest version.
   template <OperatorStruct Op>
   const Operator& find(int version = newest_version(Op::signature)) {
@@ -99,54 +80,21 @@ class Context {
 
   /// Registers a partial evaluator for some versions of an operator, which the context need not know. `fold` runs
   /// those that cover a call in order of registration, until one returns a replacement.
-  void add_partial_evaluator(std::string_view domain, std::string_view name, Versions versions,
-                             PartialEvaluator evaluator) {
-    registrations_.push_back({intern(canonical_domain(domain)), intern(name), versions, std::move(evaluator)});
-    for (Operator& op : operators_) offer(registrations_.back(), op);
-  }
+  PLEAT_DECL void add_partial_evaluator(std::string_view domain, std::string_view name, Versions versions,
+                                        PartialEvaluator evaluator);
 
   /// Says what the external function, or the unknown operator `domain::Name`, called `symbol` does. The interpreter
   /// calls it, and so does `fold` where the call is pure and its arguments are constant.
-  void add_external(std::string_view symbol, HostFunction function) {
-    externals_[intern(symbol)] = std::move(function);
-  }
+  PLEAT_DECL void add_external(std::string_view symbol, HostFunction function);
   /// The function that was added under `symbol`; empty if there is none.
-  HostFunction external(std::string_view symbol) const {
-    const auto found = externals_.find(symbol);
-    return found != externals_.end() ? found->second : HostFunction();
-  }
+  PLEAT_DECL HostFunction external(std::string_view symbol) const;
 
   /// The type of a call, or why it has none. Needs no module.
-  Result<Type> infer(const Operator& op, const Attributes& attributes, const CallFacts& facts) {
-    if (op.definition == nullptr) return decline("the operator is unknown in version ", op.version);
-    if (attributes.has_references()) return decline("an attribute refers to one of the enclosing function");
-    // The layers of a model repeat the same few questions.
-    Question question{&op, attributes, facts.result_count, {}};
-    bool repeatable = facts.regions.empty() && facts.type_arguments.empty();
-    for (const Operand& operand : facts.operands) {
-      question.operands.push_back(operand.present ? hash_value(operand.type) : 1);
-    }
-    if (const auto found = answers_.find(question); repeatable && found != answers_.end()) return found->second;
-
-    Inference in(types_, op.version, facts, exact_);
-    Type type = run_infer(*op.definition, attributes, in);
-    if (!in.problem().empty()) return decline(in.problem());
-    type = detail::track_moved_elements(*op.definition, attributes, in, type);
-    // A tensor among the attributes would keep its file mapped for as long as the context lives.
-    repeatable = repeatable && !in.read_constants() && std::ranges::none_of(attributes.items(), [](const auto& item) {
-                   return std::holds_alternative<Tensor>(item.value);
-                 });
-    if (repeatable) answers_.emplace(std::move(question), type);
-    return type;
-  }
+  PLEAT_DECL Result<Type> infer(const Operator& op, const Attributes& attributes, const CallFacts& facts);
 
   /// The results of a call on tensors, or why there are none. Needs no module. Omitted operands are absent tensors.
-  Evaluated evaluate(const Operator& op, const Attributes& attributes, Span<Tensor> operands,
-                     std::size_t result_count = 1, Doubts doubts = Doubts::decline) {
-    if (op.definition == nullptr) return decline("the operator is unknown in version ", op.version);
-    const detail::SpareScope scope(spares_);
-    return run_evaluate(*op.definition, op.version, attributes, operands, result_count, types_, &memo_, doubts);
-  }
+  PLEAT_DECL Evaluated evaluate(const Operator& op, const Attributes& attributes, Span<Tensor> operands,
+                                std::size_t result_count = 1, Doubts doubts = Doubts::decline);
 
  private:
   using OperatorKey = std::tuple<std::string_view, std::string_view, int>;
@@ -192,3 +140,7 @@ class Context {
 };
 
 }  // namespace pleat
+
+#if PLEAT_HAS_DEFINITIONS
+#include "pleat/ir/context_tables.hpp"
+#endif

@@ -39,7 +39,7 @@ class Module {
   NodeIds mentions(FunctionId id) const {
     NodeIds all;
     for (UseId use = links_[id.index].first_mention; use; use = uses_[use].next) all.push_back(uses_[use].user);
-    std::reverse(all.begin(), all.end());
+    std::ranges::reverse(all);
     return all;
   }
   /// False once a function is removed.

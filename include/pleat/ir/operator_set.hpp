@@ -19,6 +19,16 @@ constexpr OperatorSet<Left..., Right...> operator+(OperatorSet<Left...> /*left*/
   return {};
 }
 
+namespace detail {
+
+// Not inline, so that `extern template` can leave it to another file.
+template <class... Ops>
+std::vector<const OperatorDefinition*> definitions_of(OperatorSet<Ops...> /*set*/) {
+  return {&definition_of<Ops>...};
+}
+
+}  // namespace detail
+
 /// Operator definitions at run time. Making one from a set is the only step that instantiates kernels, so a program
 /// compiles them once by returning the table from a function in a file of its own.
 struct OperatorTable {
@@ -28,7 +38,7 @@ struct OperatorTable {
   OperatorTable() = default;
   /// The operators of a set.
   template <class... Ops>
-  OperatorTable(OperatorSet<Ops...> /*set*/) : definitions{&definition_of<Ops>...} {}
+  OperatorTable(OperatorSet<Ops...> set) : definitions(detail::definitions_of(set)) {}
 
   /// The union of two tables. Where both define an operator, the right one counts.
   friend OperatorTable operator+(OperatorTable left, const OperatorTable& right) {

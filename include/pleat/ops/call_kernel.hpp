@@ -7,6 +7,7 @@ PLEAT_BEGIN_HEADER
 
 #include "pleat/ir/builder.hpp"
 #include "pleat/ir/kernel_function.hpp"
+#include "pleat/kernels/cast.hpp"
 #include "pleat/loops/evaluate.hpp"
 #include "pleat/ops/core.hpp"
 

@@ -33,4 +33,10 @@ inline constexpr auto operators = core::operators + core::kernel_operators + sha
 
 }  // namespace pleat::onnx
 
+#if defined(PLEAT_IMPLEMENTATION)
+template std::vector<const pleat::OperatorDefinition*> pleat::detail::definitions_of(decltype(onnx::operators));
+#elif defined(PLEAT_SEPARATE_COMPILATION)
+extern template std::vector<const pleat::OperatorDefinition*> pleat::detail::definitions_of(decltype(onnx::operators));
+#endif
+
 PLEAT_END_HEADER

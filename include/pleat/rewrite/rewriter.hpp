@@ -138,9 +138,9 @@ class Rewriter : public Builder {
   /// Erases functions that no other function mentions.
   void erase_functions(Span<FunctionId> ids) {
     // Backwards, like the nodes of each.
-    for (auto id = ids.rbegin(); id != ids.rend(); ++id) {
+    for (std::size_t i = ids.size(); i-- > 0;) {
       const std::size_t orphans = orphans_.size();
-      if (module()[*id].body) erase_nodes_of(module()[*id].body);
+      if (module()[ids[i]].body) erase_nodes_of(module()[ids[i]].body);
       orphans_.resize(orphans);
       ++edits_;
     }

@@ -3,19 +3,9 @@
 
 #include "pleat/analysis/call_graph.hpp"
 #include "pleat/analysis/census.hpp"
-#include "pleat/rewrite/report.hpp"
+#include "pleat/rules/inline_options.hpp"
 
-namespace pleat {
-
-/// Which private functions `inline_private` inlines.
-struct InlineOptions {
-  /// Asked about each function that could be inlined. By default all are.
-  std::function<bool(const Module&, FunctionId)> should_inline{};
-  /// If set, a function stays whose copies would make the module grow by more.
-  std::optional<GrowthBudget> growth{};
-};
-
-namespace detail {
+namespace pleat::detail {
 
 // What a function's body comes to once the chosen functions are inlined into it.
 struct Expansion {
@@ -108,5 +98,4 @@ inline InlinePlan plan_named(const Module& module, Span<FunctionId> callers, con
   return plan;
 }
 
-}  // namespace detail
-}  // namespace pleat
+}  // namespace pleat::detail

@@ -1,6 +1,8 @@
 // Passing a callback without a template, so that the function that takes it is compiled once.
 #pragma once
 
+#include <utility>
+
 namespace pleat {
 
 /// Refers to a function object that outlives it. Use it as a parameter.
@@ -15,12 +17,12 @@ class FunctionRef<Return(Arguments...)> {
   FunctionRef(const Function& function) : function_(&function), call_(call<Function>) {}
 
   /// Calls the function.
-  Return operator()(Arguments... arguments) const { return call_(function_, arguments...); }
+  Return operator()(Arguments... arguments) const { return call_(function_, std::forward<Arguments>(arguments)...); }
 
  private:
   template <class Function>
   static Return call(const void* function, Arguments... arguments) {
-    return (*static_cast<const Function*>(function))(arguments...);
+    return (*static_cast<const Function*>(function))(std::forward<Arguments>(arguments)...);
   }
 
   const void* function_;
