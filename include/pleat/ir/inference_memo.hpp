@@ -93,7 +93,9 @@ class InferenceMemo {
     return for_each_word(call, is_next) && entry.attributes == call.attributes;
   }
 
-  static std::uint8_t slot_of(std::uint64_t hash) { return static_cast<std::uint8_t>(hash * 0x9e3779b97f4a7c15U >> 56); }
+  static std::uint8_t slot_of(std::uint64_t hash) {
+    return static_cast<std::uint8_t>(hash * 0x9e3779b97f4a7c15U >> 56);
+  }
 
   [[gnu::noinline]] static std::uint8_t slot_of(const Call& call) {
     std::uint64_t hash = hash_value(call.attributes);

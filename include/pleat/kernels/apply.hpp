@@ -68,7 +68,8 @@ inline bool any_true(const Tensor& flags) {
 /// True if `predicate` holds anywhere, applied as by `apply`.
 template <std::size_t Count, class Predicate>
 bool holds_anywhere(const Predicate& predicate, Span<Tensor> operands) {
-  const ElementLoop loop = detail::loop_for(predicate, operands[0].dtype(), DType::boolean, std::make_index_sequence<Count>{});
+  const ElementLoop loop =
+      detail::loop_for(predicate, operands[0].dtype(), DType::boolean, std::make_index_sequence<Count>{});
   if (loop.writes != DType::boolean) fail("this test does not take ", operands[0].dtype());
   return any_element(loop, operands);
 }

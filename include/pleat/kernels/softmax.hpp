@@ -9,7 +9,8 @@ namespace detail {
 
 // Sets `to[i]` to the exponential of `from[i]` less the greatest of them. The next row starts `ahead`.
 template <class T>
-[[gnu::noinline]] void shifted_exponentials(T* __restrict to, const T* __restrict from, std::int64_t length, std::int64_t ahead) {
+[[gnu::noinline]] void shifted_exponentials(T* __restrict to, const T* __restrict from, std::int64_t length,
+                                            std::int64_t ahead) {
   const T peak = simd::fold(from, length, [](auto a, auto b) { return a < b ? b : a; });
   const bool has_blocks = length >= block_size;
   for (std::int64_t next = 0; has_blocks && next < length; next += block_size) {
