@@ -4,8 +4,10 @@
 
 namespace pl = pleat;
 
+namespace {
+
 // An analysis is a table beside the module. A node comes after its operands, so one walk fills it.
-static void find_depths(const pl::Module& module, pl::RegionId region, pl::SideTable<pl::NodeId, int>& depths) {
+void find_depths(const pl::Module& module, pl::RegionId region, pl::SideTable<pl::NodeId, int>& depths) {
   const auto through = [&](pl::RegionId inner) {
     find_depths(module, inner, depths);
     return depths[module[inner].last];
@@ -23,6 +25,8 @@ static void find_depths(const pl::Module& module, pl::RegionId region, pl::SideT
     depths[id] = depth;
   }
 }
+
+}  // namespace
 
 int main() {
   pl::Context context{pl::operators<pl::onnx::Add, pl::onnx::Neg>};

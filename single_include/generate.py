@@ -60,7 +60,7 @@ def main(arguments: list[str]) -> None:
         sys.exit(__doc__)
     reached: set[Path] = set()
     texts = {HERE / root: "\n".join([BANNER, *expand(INCLUDE / root, set(), reached), ""]) for root in ROOTS}
-    if missed := sorted(set(INCLUDE.rglob("*.hpp")) - reached):
+    if missed := sorted(set(INCLUDE.rglob("*.[hi]pp")) - reached):
         sys.exit(f"neither of {ROOTS} includes {', '.join(map(str, missed))}")
     for path, text in texts.items():
         if not arguments:

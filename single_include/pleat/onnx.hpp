@@ -4133,7 +4133,9 @@ class InferenceMemo {
     return for_each_word(call, is_next) && entry.attributes == call.attributes;
   }
 
-  static std::uint8_t slot_of(std::uint64_t hash) { return static_cast<std::uint8_t>(hash * 0x9e3779b97f4a7c15U >> 56); }
+  static std::uint8_t slot_of(std::uint64_t hash) {
+    return static_cast<std::uint8_t>(hash * 0x9e3779b97f4a7c15U >> 56);
+  }
 
   [[gnu::noinline]] static std::uint8_t slot_of(const Call& call) {
     std::uint64_t hash = hash_value(call.attributes);
@@ -5400,8 +5402,8 @@ struct OperatorTable {
 #define PLEAT_INCLUDED_SUPPORT_DIR_COMPILATION_HPP
 // Whether a file compiles the large parts of pleat, or only declares them. See docs/installing.md.
 
-// PLEAT_DECL marks a function that one file can compile for all. Its definition is in a header of its own, which is
-// included where PLEAT_HAS_DEFINITIONS.
+// PLEAT_DECL marks a function that one file can compile for all. Its definition is in the .ipp file beside its header,
+// which that includes where PLEAT_HAS_DEFINITIONS.
 #if defined(PLEAT_IMPLEMENTATION)
 #define PLEAT_DECL
 #define PLEAT_HAS_DEFINITIONS 1
@@ -5550,8 +5552,8 @@ class Context {
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_IR_DIR_CONTEXT_TABLES_HPP
-#define PLEAT_INCLUDED_IR_DIR_CONTEXT_TABLES_HPP
+#ifndef PLEAT_INCLUDED_IR_DIR_CONTEXT_IPP
+#define PLEAT_INCLUDED_IR_DIR_CONTEXT_IPP
 // How a context finds operators, and remembers names and inferred types.
 
 #ifndef PLEAT_INCLUDED_IR_DIR_TRACKING_HPP
@@ -5679,7 +5681,7 @@ PLEAT_DECL Evaluated Context::evaluate(const Operator& op, const Attributes& att
 }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_IR_DIR_CONTEXT_TABLES_HPP
+#endif  // PLEAT_INCLUDED_IR_DIR_CONTEXT_IPP
 #endif
 #endif  // PLEAT_INCLUDED_IR_DIR_CONTEXT_HPP
 
@@ -6409,8 +6411,8 @@ PLEAT_DECL Module parse(Context& context, std::string bytes, const LoadOptions& 
 }  // namespace pleat::onnx
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_ONNX_DIR_READ_MODEL_HPP
-#define PLEAT_INCLUDED_ONNX_DIR_READ_MODEL_HPP
+#ifndef PLEAT_INCLUDED_ONNX_DIR_LOAD_IPP
+#define PLEAT_INCLUDED_ONNX_DIR_LOAD_IPP
 // ModelProto to module.
 
 #ifndef PLEAT_INCLUDED_ONNX_DIR_READ_GRAPH_HPP
@@ -6526,10 +6528,9 @@ PLEAT_DECL Type stated_result(TypeTable& types, Span<Type> /*arguments*/, Span<T
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_IR_DIR_COVERAGE_CHECK_HPP
-#define PLEAT_INCLUDED_IR_DIR_COVERAGE_CHECK_HPP
+#ifndef PLEAT_INCLUDED_IR_DIR_SUBTYPING_IPP
+#define PLEAT_INCLUDED_IR_DIR_SUBTYPING_IPP
 // Deciding whether one type covers another, and what a call of a function returns.
-
 
 namespace pleat {
 namespace detail {
@@ -6656,7 +6657,7 @@ PLEAT_DECL Type stated_result(TypeTable& types, Span<Type> /*arguments*/, Span<T
 }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_IR_DIR_COVERAGE_CHECK_HPP
+#endif  // PLEAT_INCLUDED_IR_DIR_SUBTYPING_IPP
 #endif
 #endif  // PLEAT_INCLUDED_IR_DIR_SUBTYPING_HPP
 
@@ -6698,10 +6699,9 @@ PLEAT_DECL std::string update_type(const Module& module, Node& node, Span<NodeId
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_IR_DIR_TYPING_RULES_HPP
-#define PLEAT_INCLUDED_IR_DIR_TYPING_RULES_HPP
+#ifndef PLEAT_INCLUDED_IR_DIR_TYPING_IPP
+#define PLEAT_INCLUDED_IR_DIR_TYPING_IPP
 // How each kind of node gets its type.
-
 
 namespace pleat {
 
@@ -6832,7 +6832,7 @@ PLEAT_DECL std::string update_type(const Module& module, Node& node, Span<NodeId
 }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_IR_DIR_TYPING_RULES_HPP
+#endif  // PLEAT_INCLUDED_IR_DIR_TYPING_IPP
 #endif
 #endif  // PLEAT_INCLUDED_IR_DIR_TYPING_HPP
 
@@ -9761,12 +9761,12 @@ class FunctionRef<Return(Arguments...)> {
 
  private:
   template <class Function>
-  static Return call(const void* function, Arguments... arguments) {
+  static Return call(const void* function, Arguments&&... arguments) {
     return (*static_cast<const Function*>(function))(std::forward<Arguments>(arguments)...);
   }
 
   const void* function_;
-  Return (*call_)(const void*, Arguments...);
+  Return (*call_)(const void*, Arguments&&...);
 };
 
 }  // namespace pleat
@@ -10141,8 +10141,8 @@ PLEAT_DECL void verify(const Module& module, FunctionId function, VerifyOptions 
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_ANALYSIS_DIR_VERIFIER_HPP
-#define PLEAT_INCLUDED_ANALYSIS_DIR_VERIFIER_HPP
+#ifndef PLEAT_INCLUDED_ANALYSIS_DIR_VERIFY_IPP
+#define PLEAT_INCLUDED_ANALYSIS_DIR_VERIFY_IPP
 // The checks behind `find_defect`.
 
 #ifndef PLEAT_INCLUDED_ANALYSIS_DIR_CENSUS_HPP
@@ -10770,7 +10770,7 @@ PLEAT_DECL void verify(const Module& module, FunctionId function, VerifyOptions 
 }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_ANALYSIS_DIR_VERIFIER_HPP
+#endif  // PLEAT_INCLUDED_ANALYSIS_DIR_VERIFY_IPP
 #endif
 #endif  // PLEAT_INCLUDED_ANALYSIS_DIR_VERIFY_HPP
 
@@ -10787,8 +10787,8 @@ PLEAT_DECL Result<Type> parse_type(Context& context, std::string_view text, Span
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_TEXT_DIR_PARSE_MODULE_HPP
-#define PLEAT_INCLUDED_TEXT_DIR_PARSE_MODULE_HPP
+#ifndef PLEAT_INCLUDED_TEXT_DIR_PARSE_IPP
+#define PLEAT_INCLUDED_TEXT_DIR_PARSE_IPP
 // The items of a file in the text format, and the order in which they are read.
 
 #include <boost/beast/core/detail/base64.hpp>
@@ -12308,8 +12308,7 @@ class IndexMap {
 // A loop kernel as text. docs/loop-kernels.md describes the form.
 
 
-namespace pleat {
-namespace loops {
+namespace pleat::loops {
 
 /// A kernel as text, from its parameters on. `parse_kernel` gives one of the same structure.
 PLEAT_DECL std::string to_string(const Kernel& kernel);
@@ -12317,12 +12316,11 @@ PLEAT_DECL std::string to_string(const Kernel& kernel);
 /// An index map as text, such as `(i,j)->(j/2,i,j%2)`.
 PLEAT_DECL std::string to_string(const IndexMap& map);
 
-}  // namespace loops
-}  // namespace pleat
+}  // namespace pleat::loops
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_TEXT_DIR_KERNEL_PRINTER_HPP
-#define PLEAT_INCLUDED_TEXT_DIR_KERNEL_PRINTER_HPP
+#ifndef PLEAT_INCLUDED_TEXT_DIR_PRINT_KERNEL_IPP
+#define PLEAT_INCLUDED_TEXT_DIR_PRINT_KERNEL_IPP
 // The statements and expressions of a loop kernel as text.
 
 #ifndef PLEAT_INCLUDED_LOOPS_DIR_OPERATIONS_HPP
@@ -12848,7 +12846,7 @@ PLEAT_DECL std::string to_string(const IndexMap& map) { return pleat::detail::Ke
 
 }  // namespace loops
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_TEXT_DIR_KERNEL_PRINTER_HPP
+#endif  // PLEAT_INCLUDED_TEXT_DIR_PRINT_KERNEL_IPP
 #endif
 #endif  // PLEAT_INCLUDED_TEXT_DIR_PRINT_KERNEL_HPP
 
@@ -12863,8 +12861,8 @@ PLEAT_DECL Result<loops::IndexMap> parse_index_map(std::string_view text);
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_TEXT_DIR_KERNEL_PARSER_HPP
-#define PLEAT_INCLUDED_TEXT_DIR_KERNEL_PARSER_HPP
+#ifndef PLEAT_INCLUDED_TEXT_DIR_PARSE_KERNEL_IPP
+#define PLEAT_INCLUDED_TEXT_DIR_PARSE_KERNEL_IPP
 // The grammar of loop kernels.
 
 #ifndef PLEAT_INCLUDED_LOOPS_DIR_BUILDER_HPP
@@ -13857,7 +13855,7 @@ PLEAT_DECL Result<loops::IndexMap> parse_index_map(std::string_view text) {
 }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_TEXT_DIR_KERNEL_PARSER_HPP
+#endif  // PLEAT_INCLUDED_TEXT_DIR_PARSE_KERNEL_IPP
 #endif
 #endif  // PLEAT_INCLUDED_TEXT_DIR_PARSE_KERNEL_HPP
 
@@ -14036,7 +14034,7 @@ PLEAT_DECL Result<Type> parse_type(Context& context, std::string_view text, Span
 }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_TEXT_DIR_PARSE_MODULE_HPP
+#endif  // PLEAT_INCLUDED_TEXT_DIR_PARSE_IPP
 #endif
 #endif  // PLEAT_INCLUDED_TEXT_DIR_PARSE_HPP
 
@@ -14525,7 +14523,7 @@ PLEAT_DECL Module parse(Context& context, std::string bytes, const LoadOptions& 
 }
 
 }  // namespace pleat::onnx
-#endif  // PLEAT_INCLUDED_ONNX_DIR_READ_MODEL_HPP
+#endif  // PLEAT_INCLUDED_ONNX_DIR_LOAD_IPP
 #endif
 #endif  // PLEAT_INCLUDED_ONNX_DIR_LOAD_HPP
 #ifndef PLEAT_INCLUDED_ONNX_DIR_SAVE_HPP
@@ -14574,8 +14572,8 @@ PLEAT_DECL std::string serialize(const Module& module, const SaveOptions& option
 }  // namespace pleat::onnx
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_ONNX_DIR_WRITE_FILES_HPP
-#define PLEAT_INCLUDED_ONNX_DIR_WRITE_FILES_HPP
+#ifndef PLEAT_INCLUDED_ONNX_DIR_SAVE_IPP
+#define PLEAT_INCLUDED_ONNX_DIR_SAVE_IPP
 // Choosing what goes into a model and its data file, and putting both in place.
 
 #ifndef PLEAT_INCLUDED_ONNX_DIR_OUTPUT_FILE_HPP
@@ -14903,12 +14901,12 @@ class FunctionRef<Return(Arguments...)> {
 
  private:
   template <class Function>
-  static Return call(const void* function, Arguments... arguments) {
+  static Return call(const void* function, Arguments&&... arguments) {
     return (*static_cast<const Function*>(function))(std::forward<Arguments>(arguments)...);
   }
 
   const void* function_;
-  Return (*call_)(const void*, Arguments...);
+  Return (*call_)(const void*, Arguments&&...);
 };
 
 }  // namespace pleat
@@ -15589,8 +15587,8 @@ PLEAT_DECL void verify(const Module& module, FunctionId function, VerifyOptions 
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_ANALYSIS_DIR_VERIFIER_HPP
-#define PLEAT_INCLUDED_ANALYSIS_DIR_VERIFIER_HPP
+#ifndef PLEAT_INCLUDED_ANALYSIS_DIR_VERIFY_IPP
+#define PLEAT_INCLUDED_ANALYSIS_DIR_VERIFY_IPP
 // The checks behind `find_defect`.
 
 #ifndef PLEAT_INCLUDED_ANALYSIS_DIR_CENSUS_HPP
@@ -15856,10 +15854,9 @@ PLEAT_DECL Type stated_result(TypeTable& types, Span<Type> /*arguments*/, Span<T
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_IR_DIR_COVERAGE_CHECK_HPP
-#define PLEAT_INCLUDED_IR_DIR_COVERAGE_CHECK_HPP
+#ifndef PLEAT_INCLUDED_IR_DIR_SUBTYPING_IPP
+#define PLEAT_INCLUDED_IR_DIR_SUBTYPING_IPP
 // Deciding whether one type covers another, and what a call of a function returns.
-
 
 namespace pleat {
 namespace detail {
@@ -15986,7 +15983,7 @@ PLEAT_DECL Type stated_result(TypeTable& types, Span<Type> /*arguments*/, Span<T
 }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_IR_DIR_COVERAGE_CHECK_HPP
+#endif  // PLEAT_INCLUDED_IR_DIR_SUBTYPING_IPP
 #endif
 #endif  // PLEAT_INCLUDED_IR_DIR_SUBTYPING_HPP
 
@@ -16303,10 +16300,9 @@ PLEAT_DECL std::string update_type(const Module& module, Node& node, Span<NodeId
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_IR_DIR_TYPING_RULES_HPP
-#define PLEAT_INCLUDED_IR_DIR_TYPING_RULES_HPP
+#ifndef PLEAT_INCLUDED_IR_DIR_TYPING_IPP
+#define PLEAT_INCLUDED_IR_DIR_TYPING_IPP
 // How each kind of node gets its type.
-
 
 namespace pleat {
 
@@ -16437,7 +16433,7 @@ PLEAT_DECL std::string update_type(const Module& module, Node& node, Span<NodeId
 }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_IR_DIR_TYPING_RULES_HPP
+#endif  // PLEAT_INCLUDED_IR_DIR_TYPING_IPP
 #endif
 #endif  // PLEAT_INCLUDED_IR_DIR_TYPING_HPP
 
@@ -16632,7 +16628,7 @@ PLEAT_DECL void verify(const Module& module, FunctionId function, VerifyOptions 
 }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_ANALYSIS_DIR_VERIFIER_HPP
+#endif  // PLEAT_INCLUDED_ANALYSIS_DIR_VERIFY_IPP
 #endif
 #endif  // PLEAT_INCLUDED_ANALYSIS_DIR_VERIFY_HPP
 
@@ -16649,8 +16645,8 @@ PLEAT_DECL Result<Type> parse_type(Context& context, std::string_view text, Span
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_TEXT_DIR_PARSE_MODULE_HPP
-#define PLEAT_INCLUDED_TEXT_DIR_PARSE_MODULE_HPP
+#ifndef PLEAT_INCLUDED_TEXT_DIR_PARSE_IPP
+#define PLEAT_INCLUDED_TEXT_DIR_PARSE_IPP
 // The items of a file in the text format, and the order in which they are read.
 
 #include <boost/beast/core/detail/base64.hpp>
@@ -16981,10 +16977,9 @@ PLEAT_DECL Type stated_result(TypeTable& types, Span<Type> /*arguments*/, Span<T
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_IR_DIR_COVERAGE_CHECK_HPP
-#define PLEAT_INCLUDED_IR_DIR_COVERAGE_CHECK_HPP
+#ifndef PLEAT_INCLUDED_IR_DIR_SUBTYPING_IPP
+#define PLEAT_INCLUDED_IR_DIR_SUBTYPING_IPP
 // Deciding whether one type covers another, and what a call of a function returns.
-
 
 namespace pleat {
 namespace detail {
@@ -17111,7 +17106,7 @@ PLEAT_DECL Type stated_result(TypeTable& types, Span<Type> /*arguments*/, Span<T
 }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_IR_DIR_COVERAGE_CHECK_HPP
+#endif  // PLEAT_INCLUDED_IR_DIR_SUBTYPING_IPP
 #endif
 #endif  // PLEAT_INCLUDED_IR_DIR_SUBTYPING_HPP
 
@@ -17153,10 +17148,9 @@ PLEAT_DECL std::string update_type(const Module& module, Node& node, Span<NodeId
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_IR_DIR_TYPING_RULES_HPP
-#define PLEAT_INCLUDED_IR_DIR_TYPING_RULES_HPP
+#ifndef PLEAT_INCLUDED_IR_DIR_TYPING_IPP
+#define PLEAT_INCLUDED_IR_DIR_TYPING_IPP
 // How each kind of node gets its type.
-
 
 namespace pleat {
 
@@ -17287,7 +17281,7 @@ PLEAT_DECL std::string update_type(const Module& module, Node& node, Span<NodeId
 }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_IR_DIR_TYPING_RULES_HPP
+#endif  // PLEAT_INCLUDED_IR_DIR_TYPING_IPP
 #endif
 #endif  // PLEAT_INCLUDED_IR_DIR_TYPING_HPP
 
@@ -18937,8 +18931,7 @@ class IndexMap {
 // A loop kernel as text. docs/loop-kernels.md describes the form.
 
 
-namespace pleat {
-namespace loops {
+namespace pleat::loops {
 
 /// A kernel as text, from its parameters on. `parse_kernel` gives one of the same structure.
 PLEAT_DECL std::string to_string(const Kernel& kernel);
@@ -18946,12 +18939,11 @@ PLEAT_DECL std::string to_string(const Kernel& kernel);
 /// An index map as text, such as `(i,j)->(j/2,i,j%2)`.
 PLEAT_DECL std::string to_string(const IndexMap& map);
 
-}  // namespace loops
-}  // namespace pleat
+}  // namespace pleat::loops
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_TEXT_DIR_KERNEL_PRINTER_HPP
-#define PLEAT_INCLUDED_TEXT_DIR_KERNEL_PRINTER_HPP
+#ifndef PLEAT_INCLUDED_TEXT_DIR_PRINT_KERNEL_IPP
+#define PLEAT_INCLUDED_TEXT_DIR_PRINT_KERNEL_IPP
 // The statements and expressions of a loop kernel as text.
 
 #ifndef PLEAT_INCLUDED_IR_DIR_TYPE_TEXT_HPP
@@ -19646,7 +19638,7 @@ PLEAT_DECL std::string to_string(const IndexMap& map) { return pleat::detail::Ke
 
 }  // namespace loops
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_TEXT_DIR_KERNEL_PRINTER_HPP
+#endif  // PLEAT_INCLUDED_TEXT_DIR_PRINT_KERNEL_IPP
 #endif
 #endif  // PLEAT_INCLUDED_TEXT_DIR_PRINT_KERNEL_HPP
 
@@ -19661,8 +19653,8 @@ PLEAT_DECL Result<loops::IndexMap> parse_index_map(std::string_view text);
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_TEXT_DIR_KERNEL_PARSER_HPP
-#define PLEAT_INCLUDED_TEXT_DIR_KERNEL_PARSER_HPP
+#ifndef PLEAT_INCLUDED_TEXT_DIR_PARSE_KERNEL_IPP
+#define PLEAT_INCLUDED_TEXT_DIR_PARSE_KERNEL_IPP
 // The grammar of loop kernels.
 
 #ifndef PLEAT_INCLUDED_LOOPS_DIR_BUILDER_HPP
@@ -20694,7 +20686,7 @@ PLEAT_DECL Result<loops::IndexMap> parse_index_map(std::string_view text) {
 }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_TEXT_DIR_KERNEL_PARSER_HPP
+#endif  // PLEAT_INCLUDED_TEXT_DIR_PARSE_KERNEL_IPP
 #endif
 #endif  // PLEAT_INCLUDED_TEXT_DIR_PARSE_KERNEL_HPP
 
@@ -20873,7 +20865,7 @@ PLEAT_DECL Result<Type> parse_type(Context& context, std::string_view text, Span
 }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_TEXT_DIR_PARSE_MODULE_HPP
+#endif  // PLEAT_INCLUDED_TEXT_DIR_PARSE_IPP
 #endif
 #endif  // PLEAT_INCLUDED_TEXT_DIR_PARSE_HPP
 
@@ -22056,7 +22048,7 @@ class FunctionWriter {
       const Node& node = module_[id];
       contents.all.push_back(id);
       if (node.as<Parameter>() || (style_.ir_version < 4 && is_initializer(id))) contents.inputs.push_back(id);
-      if (may_annotate(id)) contents.annotated.push_back(id);
+      if (may_annotate(id) && weight_of(id).first == nullptr) contents.annotated.push_back(id);
       if (const auto [value, record] = weight_of(id); value != nullptr) {
         (wire::record_of(module_, record, wire::Kind::sparse) ? contents.sparse_weights : contents.weights)
             .push_back(id);
@@ -22067,6 +22059,15 @@ class FunctionWriter {
         fail("ONNX has no node like ", in_quotes(node.name));
       }
     }
+    // Weights are annotated first and in the order they are written, which is how a reader meets them.
+    NodeIds annotated_weights;
+    for (NodeIds* weights : {&contents.weights, &contents.sparse_weights}) {
+      *weights = in_file_order(*weights, [&](NodeId weight) { return weight_of(weight).second; });
+      for (const NodeId id : *weights) {
+        if (may_annotate(id)) annotated_weights.push_back(id);
+      }
+    }
+    contents.annotated.insert(contents.annotated.begin(), annotated_weights.begin(), annotated_weights.end());
     return contents;
   }
 
@@ -22214,7 +22215,7 @@ class FunctionWriter {
   }
 
   void write_initializers(Message& out, Span<NodeId> weights, wire::Kind kind) {
-    for (const NodeId id : in_file_order(weights, [&](NodeId weight) { return weight_of(weight).second; })) {
+    for (const NodeId id : weights) {
       const auto [value, origin] = weight_of(id);
       const auto record = wire::record_of(module_, origin, kind);
       if (kind == wire::Kind::sparse) {
@@ -22567,7 +22568,7 @@ PLEAT_DECL std::string serialize(const Module& module, const SaveOptions& option
 }
 
 }  // namespace pleat::onnx
-#endif  // PLEAT_INCLUDED_ONNX_DIR_WRITE_FILES_HPP
+#endif  // PLEAT_INCLUDED_ONNX_DIR_SAVE_IPP
 #endif
 #endif  // PLEAT_INCLUDED_ONNX_DIR_SAVE_HPP
 
@@ -22592,8 +22593,8 @@ PLEAT_DECL Tensor load_tensor(const std::filesystem::path& path);
 }  // namespace pleat::onnx
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_ONNX_DIR_FORMATS_HPP
-#define PLEAT_INCLUDED_ONNX_DIR_FORMATS_HPP
+#ifndef PLEAT_INCLUDED_ONNX_DIR_FILES_IPP
+#define PLEAT_INCLUDED_ONNX_DIR_FILES_IPP
 // Choosing a reader or a writer by the name of a file.
 
 #ifndef PLEAT_INCLUDED_TENSOR_DIR_NPY_HPP
@@ -22610,12 +22611,11 @@ PLEAT_DECL Result<Tensor> read_npy(std::string_view bytes, std::shared_ptr<const
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_TENSOR_DIR_NPY_READER_HPP
-#define PLEAT_INCLUDED_TENSOR_DIR_NPY_READER_HPP
+#ifndef PLEAT_INCLUDED_TENSOR_DIR_NPY_IPP
+#define PLEAT_INCLUDED_TENSOR_DIR_NPY_IPP
 // The header and the elements of a `.npy` file.
 
 #include <charconv>
-
 
 namespace pleat {
 namespace detail {
@@ -22709,7 +22709,7 @@ PLEAT_DECL Result<Tensor> read_npy(std::string_view bytes, std::shared_ptr<const
 }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_TENSOR_DIR_NPY_READER_HPP
+#endif  // PLEAT_INCLUDED_TENSOR_DIR_NPY_IPP
 #endif
 #endif  // PLEAT_INCLUDED_TENSOR_DIR_NPY_HPP
 #ifndef PLEAT_INCLUDED_TEXT_DIR_GRAPHVIZ_HPP
@@ -22725,8 +22725,8 @@ PLEAT_DECL std::string to_graphviz(const Module& module);
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_TEXT_DIR_GRAPHVIZ_WRITER_HPP
-#define PLEAT_INCLUDED_TEXT_DIR_GRAPHVIZ_WRITER_HPP
+#ifndef PLEAT_INCLUDED_TEXT_DIR_GRAPHVIZ_IPP
+#define PLEAT_INCLUDED_TEXT_DIR_GRAPHVIZ_IPP
 // The boxes, frames and edges of a picture.
 
 #ifndef PLEAT_INCLUDED_ANALYSIS_DIR_CENSUS_HPP
@@ -22837,10 +22837,9 @@ PLEAT_DECL Type stated_result(TypeTable& types, Span<Type> /*arguments*/, Span<T
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_IR_DIR_COVERAGE_CHECK_HPP
-#define PLEAT_INCLUDED_IR_DIR_COVERAGE_CHECK_HPP
+#ifndef PLEAT_INCLUDED_IR_DIR_SUBTYPING_IPP
+#define PLEAT_INCLUDED_IR_DIR_SUBTYPING_IPP
 // Deciding whether one type covers another, and what a call of a function returns.
-
 
 namespace pleat {
 namespace detail {
@@ -22967,7 +22966,7 @@ PLEAT_DECL Type stated_result(TypeTable& types, Span<Type> /*arguments*/, Span<T
 }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_IR_DIR_COVERAGE_CHECK_HPP
+#endif  // PLEAT_INCLUDED_IR_DIR_SUBTYPING_IPP
 #endif
 #endif  // PLEAT_INCLUDED_IR_DIR_SUBTYPING_HPP
 
@@ -23465,7 +23464,7 @@ class GraphvizWriter {
 PLEAT_DECL std::string to_graphviz(const Module& module) { return detail::GraphvizWriter(module).write(); }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_TEXT_DIR_GRAPHVIZ_WRITER_HPP
+#endif  // PLEAT_INCLUDED_TEXT_DIR_GRAPHVIZ_IPP
 #endif
 #endif  // PLEAT_INCLUDED_TEXT_DIR_GRAPHVIZ_HPP
 #ifndef PLEAT_INCLUDED_TEXT_DIR_PARSE_HPP
@@ -23512,8 +23511,8 @@ PLEAT_DECL void verify(const Module& module, FunctionId function, VerifyOptions 
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_ANALYSIS_DIR_VERIFIER_HPP
-#define PLEAT_INCLUDED_ANALYSIS_DIR_VERIFIER_HPP
+#ifndef PLEAT_INCLUDED_ANALYSIS_DIR_VERIFY_IPP
+#define PLEAT_INCLUDED_ANALYSIS_DIR_VERIFY_IPP
 // The checks behind `find_defect`.
 
 #ifndef PLEAT_INCLUDED_ANALYSIS_DIR_CENSUS_HPP
@@ -23779,10 +23778,9 @@ PLEAT_DECL Type stated_result(TypeTable& types, Span<Type> /*arguments*/, Span<T
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_IR_DIR_COVERAGE_CHECK_HPP
-#define PLEAT_INCLUDED_IR_DIR_COVERAGE_CHECK_HPP
+#ifndef PLEAT_INCLUDED_IR_DIR_SUBTYPING_IPP
+#define PLEAT_INCLUDED_IR_DIR_SUBTYPING_IPP
 // Deciding whether one type covers another, and what a call of a function returns.
-
 
 namespace pleat {
 namespace detail {
@@ -23909,7 +23907,7 @@ PLEAT_DECL Type stated_result(TypeTable& types, Span<Type> /*arguments*/, Span<T
 }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_IR_DIR_COVERAGE_CHECK_HPP
+#endif  // PLEAT_INCLUDED_IR_DIR_SUBTYPING_IPP
 #endif
 #endif  // PLEAT_INCLUDED_IR_DIR_SUBTYPING_HPP
 
@@ -24226,10 +24224,9 @@ PLEAT_DECL std::string update_type(const Module& module, Node& node, Span<NodeId
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_IR_DIR_TYPING_RULES_HPP
-#define PLEAT_INCLUDED_IR_DIR_TYPING_RULES_HPP
+#ifndef PLEAT_INCLUDED_IR_DIR_TYPING_IPP
+#define PLEAT_INCLUDED_IR_DIR_TYPING_IPP
 // How each kind of node gets its type.
-
 
 namespace pleat {
 
@@ -24360,7 +24357,7 @@ PLEAT_DECL std::string update_type(const Module& module, Node& node, Span<NodeId
 }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_IR_DIR_TYPING_RULES_HPP
+#endif  // PLEAT_INCLUDED_IR_DIR_TYPING_IPP
 #endif
 #endif  // PLEAT_INCLUDED_IR_DIR_TYPING_HPP
 
@@ -24555,7 +24552,7 @@ PLEAT_DECL void verify(const Module& module, FunctionId function, VerifyOptions 
 }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_ANALYSIS_DIR_VERIFIER_HPP
+#endif  // PLEAT_INCLUDED_ANALYSIS_DIR_VERIFY_IPP
 #endif
 #endif  // PLEAT_INCLUDED_ANALYSIS_DIR_VERIFY_HPP
 
@@ -24572,8 +24569,8 @@ PLEAT_DECL Result<Type> parse_type(Context& context, std::string_view text, Span
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_TEXT_DIR_PARSE_MODULE_HPP
-#define PLEAT_INCLUDED_TEXT_DIR_PARSE_MODULE_HPP
+#ifndef PLEAT_INCLUDED_TEXT_DIR_PARSE_IPP
+#define PLEAT_INCLUDED_TEXT_DIR_PARSE_IPP
 // The items of a file in the text format, and the order in which they are read.
 
 #include <boost/beast/core/detail/base64.hpp>
@@ -24904,10 +24901,9 @@ PLEAT_DECL Type stated_result(TypeTable& types, Span<Type> /*arguments*/, Span<T
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_IR_DIR_COVERAGE_CHECK_HPP
-#define PLEAT_INCLUDED_IR_DIR_COVERAGE_CHECK_HPP
+#ifndef PLEAT_INCLUDED_IR_DIR_SUBTYPING_IPP
+#define PLEAT_INCLUDED_IR_DIR_SUBTYPING_IPP
 // Deciding whether one type covers another, and what a call of a function returns.
-
 
 namespace pleat {
 namespace detail {
@@ -25034,7 +25030,7 @@ PLEAT_DECL Type stated_result(TypeTable& types, Span<Type> /*arguments*/, Span<T
 }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_IR_DIR_COVERAGE_CHECK_HPP
+#endif  // PLEAT_INCLUDED_IR_DIR_SUBTYPING_IPP
 #endif
 #endif  // PLEAT_INCLUDED_IR_DIR_SUBTYPING_HPP
 
@@ -25076,10 +25072,9 @@ PLEAT_DECL std::string update_type(const Module& module, Node& node, Span<NodeId
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_IR_DIR_TYPING_RULES_HPP
-#define PLEAT_INCLUDED_IR_DIR_TYPING_RULES_HPP
+#ifndef PLEAT_INCLUDED_IR_DIR_TYPING_IPP
+#define PLEAT_INCLUDED_IR_DIR_TYPING_IPP
 // How each kind of node gets its type.
-
 
 namespace pleat {
 
@@ -25210,7 +25205,7 @@ PLEAT_DECL std::string update_type(const Module& module, Node& node, Span<NodeId
 }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_IR_DIR_TYPING_RULES_HPP
+#endif  // PLEAT_INCLUDED_IR_DIR_TYPING_IPP
 #endif
 #endif  // PLEAT_INCLUDED_IR_DIR_TYPING_HPP
 
@@ -26860,8 +26855,7 @@ class IndexMap {
 // A loop kernel as text. docs/loop-kernels.md describes the form.
 
 
-namespace pleat {
-namespace loops {
+namespace pleat::loops {
 
 /// A kernel as text, from its parameters on. `parse_kernel` gives one of the same structure.
 PLEAT_DECL std::string to_string(const Kernel& kernel);
@@ -26869,12 +26863,11 @@ PLEAT_DECL std::string to_string(const Kernel& kernel);
 /// An index map as text, such as `(i,j)->(j/2,i,j%2)`.
 PLEAT_DECL std::string to_string(const IndexMap& map);
 
-}  // namespace loops
-}  // namespace pleat
+}  // namespace pleat::loops
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_TEXT_DIR_KERNEL_PRINTER_HPP
-#define PLEAT_INCLUDED_TEXT_DIR_KERNEL_PRINTER_HPP
+#ifndef PLEAT_INCLUDED_TEXT_DIR_PRINT_KERNEL_IPP
+#define PLEAT_INCLUDED_TEXT_DIR_PRINT_KERNEL_IPP
 // The statements and expressions of a loop kernel as text.
 
 #ifndef PLEAT_INCLUDED_IR_DIR_TYPE_TEXT_HPP
@@ -27569,7 +27562,7 @@ PLEAT_DECL std::string to_string(const IndexMap& map) { return pleat::detail::Ke
 
 }  // namespace loops
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_TEXT_DIR_KERNEL_PRINTER_HPP
+#endif  // PLEAT_INCLUDED_TEXT_DIR_PRINT_KERNEL_IPP
 #endif
 #endif  // PLEAT_INCLUDED_TEXT_DIR_PRINT_KERNEL_HPP
 
@@ -27584,8 +27577,8 @@ PLEAT_DECL Result<loops::IndexMap> parse_index_map(std::string_view text);
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_TEXT_DIR_KERNEL_PARSER_HPP
-#define PLEAT_INCLUDED_TEXT_DIR_KERNEL_PARSER_HPP
+#ifndef PLEAT_INCLUDED_TEXT_DIR_PARSE_KERNEL_IPP
+#define PLEAT_INCLUDED_TEXT_DIR_PARSE_KERNEL_IPP
 // The grammar of loop kernels.
 
 #ifndef PLEAT_INCLUDED_LOOPS_DIR_BUILDER_HPP
@@ -28617,7 +28610,7 @@ PLEAT_DECL Result<loops::IndexMap> parse_index_map(std::string_view text) {
 }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_TEXT_DIR_KERNEL_PARSER_HPP
+#endif  // PLEAT_INCLUDED_TEXT_DIR_PARSE_KERNEL_IPP
 #endif
 #endif  // PLEAT_INCLUDED_TEXT_DIR_PARSE_KERNEL_HPP
 
@@ -28796,7 +28789,7 @@ PLEAT_DECL Result<Type> parse_type(Context& context, std::string_view text, Span
 }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_TEXT_DIR_PARSE_MODULE_HPP
+#endif  // PLEAT_INCLUDED_TEXT_DIR_PARSE_IPP
 #endif
 #endif  // PLEAT_INCLUDED_TEXT_DIR_PARSE_HPP
 #ifndef PLEAT_INCLUDED_TEXT_DIR_PRINT_HPP
@@ -28827,12 +28820,12 @@ class FunctionRef<Return(Arguments...)> {
 
  private:
   template <class Function>
-  static Return call(const void* function, Arguments... arguments) {
+  static Return call(const void* function, Arguments&&... arguments) {
     return (*static_cast<const Function*>(function))(std::forward<Arguments>(arguments)...);
   }
 
   const void* function_;
-  Return (*call_)(const void*, Arguments...);
+  Return (*call_)(const void*, Arguments&&...);
 };
 
 }  // namespace pleat
@@ -28855,8 +28848,8 @@ PLEAT_DECL std::string to_string(const Module& module);
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_TEXT_DIR_PRINT_MODULE_HPP
-#define PLEAT_INCLUDED_TEXT_DIR_PRINT_MODULE_HPP
+#ifndef PLEAT_INCLUDED_TEXT_DIR_PRINT_IPP
+#define PLEAT_INCLUDED_TEXT_DIR_PRINT_IPP
 // The items of a file in the text format: its version, functions, notes and tensors.
 
 #include <boost/beast/core/detail/base64.hpp>
@@ -29011,10 +29004,9 @@ PLEAT_DECL Type stated_result(TypeTable& types, Span<Type> /*arguments*/, Span<T
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_IR_DIR_COVERAGE_CHECK_HPP
-#define PLEAT_INCLUDED_IR_DIR_COVERAGE_CHECK_HPP
+#ifndef PLEAT_INCLUDED_IR_DIR_SUBTYPING_IPP
+#define PLEAT_INCLUDED_IR_DIR_SUBTYPING_IPP
 // Deciding whether one type covers another, and what a call of a function returns.
-
 
 namespace pleat {
 namespace detail {
@@ -29141,7 +29133,7 @@ PLEAT_DECL Type stated_result(TypeTable& types, Span<Type> /*arguments*/, Span<T
 }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_IR_DIR_COVERAGE_CHECK_HPP
+#endif  // PLEAT_INCLUDED_IR_DIR_SUBTYPING_IPP
 #endif
 #endif  // PLEAT_INCLUDED_IR_DIR_SUBTYPING_HPP
 
@@ -29390,10 +29382,9 @@ PLEAT_DECL std::string update_type(const Module& module, Node& node, Span<NodeId
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_IR_DIR_TYPING_RULES_HPP
-#define PLEAT_INCLUDED_IR_DIR_TYPING_RULES_HPP
+#ifndef PLEAT_INCLUDED_IR_DIR_TYPING_IPP
+#define PLEAT_INCLUDED_IR_DIR_TYPING_IPP
 // How each kind of node gets its type.
-
 
 namespace pleat {
 
@@ -29524,7 +29515,7 @@ PLEAT_DECL std::string update_type(const Module& module, Node& node, Span<NodeId
 }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_IR_DIR_TYPING_RULES_HPP
+#endif  // PLEAT_INCLUDED_IR_DIR_TYPING_IPP
 #endif
 #endif  // PLEAT_INCLUDED_IR_DIR_TYPING_HPP
 #ifndef PLEAT_INCLUDED_TEXT_DIR_PRINT_KERNEL_HPP
@@ -29586,8 +29577,7 @@ class IndexMap {
 }  // namespace pleat::loops
 #endif  // PLEAT_INCLUDED_LOOPS_DIR_INDEX_MAP_HPP
 
-namespace pleat {
-namespace loops {
+namespace pleat::loops {
 
 /// A kernel as text, from its parameters on. `parse_kernel` gives one of the same structure.
 PLEAT_DECL std::string to_string(const Kernel& kernel);
@@ -29595,12 +29585,11 @@ PLEAT_DECL std::string to_string(const Kernel& kernel);
 /// An index map as text, such as `(i,j)->(j/2,i,j%2)`.
 PLEAT_DECL std::string to_string(const IndexMap& map);
 
-}  // namespace loops
-}  // namespace pleat
+}  // namespace pleat::loops
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_TEXT_DIR_KERNEL_PRINTER_HPP
-#define PLEAT_INCLUDED_TEXT_DIR_KERNEL_PRINTER_HPP
+#ifndef PLEAT_INCLUDED_TEXT_DIR_PRINT_KERNEL_IPP
+#define PLEAT_INCLUDED_TEXT_DIR_PRINT_KERNEL_IPP
 // The statements and expressions of a loop kernel as text.
 
 #ifndef PLEAT_INCLUDED_LOOPS_DIR_OPERATIONS_HPP
@@ -30453,7 +30442,7 @@ PLEAT_DECL std::string to_string(const IndexMap& map) { return pleat::detail::Ke
 
 }  // namespace loops
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_TEXT_DIR_KERNEL_PRINTER_HPP
+#endif  // PLEAT_INCLUDED_TEXT_DIR_PRINT_KERNEL_IPP
 #endif
 #endif  // PLEAT_INCLUDED_TEXT_DIR_PRINT_KERNEL_HPP
 #ifndef PLEAT_INCLUDED_TEXT_DIR_PRINT_TENSORS_HPP
@@ -31066,7 +31055,7 @@ PLEAT_DECL std::string to_string(const Module& module) {
 }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_TEXT_DIR_PRINT_MODULE_HPP
+#endif  // PLEAT_INCLUDED_TEXT_DIR_PRINT_IPP
 #endif
 #endif  // PLEAT_INCLUDED_TEXT_DIR_PRINT_HPP
 
@@ -31126,7 +31115,7 @@ PLEAT_DECL Tensor load_tensor(const std::filesystem::path& path) {
 }
 
 }  // namespace pleat::onnx
-#endif  // PLEAT_INCLUDED_ONNX_DIR_FORMATS_HPP
+#endif  // PLEAT_INCLUDED_ONNX_DIR_FILES_IPP
 #endif
 #endif  // PLEAT_INCLUDED_ONNX_DIR_FILES_HPP
 #ifndef PLEAT_INCLUDED_PLEAT_HPP
@@ -31165,8 +31154,8 @@ PLEAT_DECL std::size_t structural_hash(const Module& module);
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_ANALYSIS_DIR_COMPARISON_HPP
-#define PLEAT_INCLUDED_ANALYSIS_DIR_COMPARISON_HPP
+#ifndef PLEAT_INCLUDED_ANALYSIS_DIR_STRUCTURAL_IPP
+#define PLEAT_INCLUDED_ANALYSIS_DIR_STRUCTURAL_IPP
 // Walking two programs side by side, and hashing one.
 
 
@@ -31338,7 +31327,7 @@ PLEAT_DECL std::size_t structural_hash(const Module& module) {
 }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_ANALYSIS_DIR_COMPARISON_HPP
+#endif  // PLEAT_INCLUDED_ANALYSIS_DIR_STRUCTURAL_IPP
 #endif
 #endif  // PLEAT_INCLUDED_ANALYSIS_DIR_STRUCTURAL_HPP
 #ifndef PLEAT_INCLUDED_ANALYSIS_DIR_VARIABLES_HPP
@@ -31550,10 +31539,9 @@ PLEAT_DECL Type stated_result(TypeTable& types, Span<Type> /*arguments*/, Span<T
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_IR_DIR_COVERAGE_CHECK_HPP
-#define PLEAT_INCLUDED_IR_DIR_COVERAGE_CHECK_HPP
+#ifndef PLEAT_INCLUDED_IR_DIR_SUBTYPING_IPP
+#define PLEAT_INCLUDED_IR_DIR_SUBTYPING_IPP
 // Deciding whether one type covers another, and what a call of a function returns.
-
 
 namespace pleat {
 namespace detail {
@@ -31680,7 +31668,7 @@ PLEAT_DECL Type stated_result(TypeTable& types, Span<Type> /*arguments*/, Span<T
 }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_IR_DIR_COVERAGE_CHECK_HPP
+#endif  // PLEAT_INCLUDED_IR_DIR_SUBTYPING_IPP
 #endif
 #endif  // PLEAT_INCLUDED_IR_DIR_SUBTYPING_HPP
 
@@ -32008,10 +31996,9 @@ PLEAT_DECL std::vector<NodeId> computable_at_compile_time(const Module& module, 
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_ANALYSIS_DIR_VARIABLE_WALKS_HPP
-#define PLEAT_INCLUDED_ANALYSIS_DIR_VARIABLE_WALKS_HPP
+#ifndef PLEAT_INCLUDED_ANALYSIS_DIR_VARIABLES_IPP
+#define PLEAT_INCLUDED_ANALYSIS_DIR_VARIABLES_IPP
 // The walks that find what some code binds and reads.
-
 
 namespace pleat {
 namespace detail {
@@ -32176,7 +32163,7 @@ PLEAT_DECL std::vector<NodeId> computable_at_compile_time(const Module& module, 
 }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_ANALYSIS_DIR_VARIABLE_WALKS_HPP
+#endif  // PLEAT_INCLUDED_ANALYSIS_DIR_VARIABLES_IPP
 #endif
 #endif  // PLEAT_INCLUDED_ANALYSIS_DIR_VARIABLES_HPP
 #ifndef PLEAT_INCLUDED_ANALYSIS_DIR_VERIFY_HPP
@@ -32219,8 +32206,8 @@ PLEAT_DECL void verify(const Module& module, FunctionId function, VerifyOptions 
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_ANALYSIS_DIR_VERIFIER_HPP
-#define PLEAT_INCLUDED_ANALYSIS_DIR_VERIFIER_HPP
+#ifndef PLEAT_INCLUDED_ANALYSIS_DIR_VERIFY_IPP
+#define PLEAT_INCLUDED_ANALYSIS_DIR_VERIFY_IPP
 // The checks behind `find_defect`.
 
 #ifndef PLEAT_INCLUDED_ANALYSIS_DIR_CENSUS_HPP
@@ -32324,10 +32311,9 @@ PLEAT_DECL std::string update_type(const Module& module, Node& node, Span<NodeId
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_IR_DIR_TYPING_RULES_HPP
-#define PLEAT_INCLUDED_IR_DIR_TYPING_RULES_HPP
+#ifndef PLEAT_INCLUDED_IR_DIR_TYPING_IPP
+#define PLEAT_INCLUDED_IR_DIR_TYPING_IPP
 // How each kind of node gets its type.
-
 
 namespace pleat {
 
@@ -32458,7 +32444,7 @@ PLEAT_DECL std::string update_type(const Module& module, Node& node, Span<NodeId
 }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_IR_DIR_TYPING_RULES_HPP
+#endif  // PLEAT_INCLUDED_IR_DIR_TYPING_IPP
 #endif
 #endif  // PLEAT_INCLUDED_IR_DIR_TYPING_HPP
 
@@ -32653,7 +32639,7 @@ PLEAT_DECL void verify(const Module& module, FunctionId function, VerifyOptions 
 }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_ANALYSIS_DIR_VERIFIER_HPP
+#endif  // PLEAT_INCLUDED_ANALYSIS_DIR_VERIFY_IPP
 #endif
 #endif  // PLEAT_INCLUDED_ANALYSIS_DIR_VERIFY_HPP
 #ifndef PLEAT_INCLUDED_EVAL_DIR_INTERPRETER_HPP
@@ -32712,8 +32698,8 @@ inline Result<Values> interpret(const Module& module, std::string_view name, Spa
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_EVAL_DIR_MACHINE_HPP
-#define PLEAT_INCLUDED_EVAL_DIR_MACHINE_HPP
+#ifndef PLEAT_INCLUDED_EVAL_DIR_INTERPRETER_IPP
+#define PLEAT_INCLUDED_EVAL_DIR_INTERPRETER_IPP
 // The frames and steps of the interpreter.
 
 #ifndef PLEAT_INCLUDED_ANALYSIS_DIR_CENSUS_HPP
@@ -32958,10 +32944,9 @@ PLEAT_DECL std::string update_type(const Module& module, Node& node, Span<NodeId
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_IR_DIR_TYPING_RULES_HPP
-#define PLEAT_INCLUDED_IR_DIR_TYPING_RULES_HPP
+#ifndef PLEAT_INCLUDED_IR_DIR_TYPING_IPP
+#define PLEAT_INCLUDED_IR_DIR_TYPING_IPP
 // How each kind of node gets its type.
-
 
 namespace pleat {
 
@@ -33092,7 +33077,7 @@ PLEAT_DECL std::string update_type(const Module& module, Node& node, Span<NodeId
 }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_IR_DIR_TYPING_RULES_HPP
+#endif  // PLEAT_INCLUDED_IR_DIR_TYPING_IPP
 #endif
 #endif  // PLEAT_INCLUDED_IR_DIR_TYPING_HPP
 
@@ -33411,7 +33396,7 @@ PLEAT_DECL std::int64_t Interpreter::work() const { return machine_->work(); }
 PLEAT_DECL std::int64_t Interpreter::nodes() const { return machine_->nodes(); }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_EVAL_DIR_MACHINE_HPP
+#endif  // PLEAT_INCLUDED_EVAL_DIR_INTERPRETER_IPP
 #endif
 #endif  // PLEAT_INCLUDED_EVAL_DIR_INTERPRETER_HPP
 #ifndef PLEAT_INCLUDED_REWRITE_DIR_COPIER_HPP
@@ -33593,10 +33578,9 @@ PLEAT_DECL std::string update_type(const Module& module, Node& node, Span<NodeId
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_IR_DIR_TYPING_RULES_HPP
-#define PLEAT_INCLUDED_IR_DIR_TYPING_RULES_HPP
+#ifndef PLEAT_INCLUDED_IR_DIR_TYPING_IPP
+#define PLEAT_INCLUDED_IR_DIR_TYPING_IPP
 // How each kind of node gets its type.
-
 
 namespace pleat {
 
@@ -33727,7 +33711,7 @@ PLEAT_DECL std::string update_type(const Module& module, Node& node, Span<NodeId
 }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_IR_DIR_TYPING_RULES_HPP
+#endif  // PLEAT_INCLUDED_IR_DIR_TYPING_IPP
 #endif
 #endif  // PLEAT_INCLUDED_IR_DIR_TYPING_HPP
 
@@ -35242,12 +35226,12 @@ class FunctionRef<Return(Arguments...)> {
 
  private:
   template <class Function>
-  static Return call(const void* function, Arguments... arguments) {
+  static Return call(const void* function, Arguments&&... arguments) {
     return (*static_cast<const Function*>(function))(std::forward<Arguments>(arguments)...);
   }
 
   const void* function_;
-  Return (*call_)(const void*, Arguments...);
+  Return (*call_)(const void*, Arguments&&...);
 };
 
 }  // namespace pleat
@@ -35699,8 +35683,8 @@ inline auto bind_dims(std::vector<SymbolBinding> bindings, std::string function 
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_RULES_DIR_BINDER_HPP
-#define PLEAT_INCLUDED_RULES_DIR_BINDER_HPP
+#ifndef PLEAT_INCLUDED_RULES_DIR_BIND_IPP
+#define PLEAT_INCLUDED_RULES_DIR_BIND_IPP
 // Checking bindings, and putting their values into a function.
 
 #ifndef PLEAT_INCLUDED_IR_DIR_TYPE_TEXT_HPP
@@ -35992,8 +35976,8 @@ inline constexpr Canonicalize canonicalize{};
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_RULES_DIR_CAST_RESOLVER_HPP
-#define PLEAT_INCLUDED_RULES_DIR_CAST_RESOLVER_HPP
+#ifndef PLEAT_INCLUDED_RULES_DIR_CANONICALIZE_IPP
+#define PLEAT_INCLUDED_RULES_DIR_CANONICALIZE_IPP
 // Seeing through aliases, tuples and match-casts.
 
 #ifndef PLEAT_INCLUDED_IR_DIR_KERNEL_FUNCTION_HPP
@@ -36202,7 +36186,7 @@ PLEAT_DECL void install_canonicalize(RuleTable& table, CastMode mode) {
 
 }  // namespace detail
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_RULES_DIR_CAST_RESOLVER_HPP
+#endif  // PLEAT_INCLUDED_RULES_DIR_CANONICALIZE_IPP
 #endif
 #endif  // PLEAT_INCLUDED_RULES_DIR_CANONICALIZE_HPP
 
@@ -36471,7 +36455,7 @@ PLEAT_DECL void bind_symbols(Rewriter& rewriter, const FunctionIds& candidates, 
 
 }  // namespace detail
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_RULES_DIR_BINDER_HPP
+#endif  // PLEAT_INCLUDED_RULES_DIR_BIND_IPP
 #endif
 #endif  // PLEAT_INCLUDED_RULES_DIR_BIND_HPP
 #ifndef PLEAT_INCLUDED_RULES_DIR_CSE_HPP
@@ -36499,13 +36483,11 @@ inline constexpr Cse cse{};
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_RULES_DIR_DEDUPLICATOR_HPP
-#define PLEAT_INCLUDED_RULES_DIR_DEDUPLICATOR_HPP
+#ifndef PLEAT_INCLUDED_RULES_DIR_CSE_IPP
+#define PLEAT_INCLUDED_RULES_DIR_CSE_IPP
 // Finding the twin of a node.
 
-
-namespace pleat {
-namespace detail {
+namespace pleat::detail {
 
 // Remembers one node for each key in each region. An entry may have gone stale, so each hit is checked.
 class Deduplicator {
@@ -36618,9 +36600,8 @@ class Deduplicator {
 
 PLEAT_DECL void install_cse(RuleTable& table) { table.add("cse", Deduplicator()); }
 
-}  // namespace detail
-}  // namespace pleat
-#endif  // PLEAT_INCLUDED_RULES_DIR_DEDUPLICATOR_HPP
+}  // namespace pleat::detail
+#endif  // PLEAT_INCLUDED_RULES_DIR_CSE_IPP
 #endif
 #endif  // PLEAT_INCLUDED_RULES_DIR_CSE_HPP
 #ifndef PLEAT_INCLUDED_RULES_DIR_DCE_HPP
@@ -36669,13 +36650,12 @@ inline constexpr Dce dce{};
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_RULES_DIR_DEAD_CODE_HPP
-#define PLEAT_INCLUDED_RULES_DIR_DEAD_CODE_HPP
+#ifndef PLEAT_INCLUDED_RULES_DIR_DCE_IPP
+#define PLEAT_INCLUDED_RULES_DIR_DCE_IPP
 // Finding the nodes and functions that nothing needs.
 
 
-namespace pleat {
-namespace detail {
+namespace pleat::detail {
 
 PLEAT_DECL void install_unused_bindings(RuleTable& table) {
   table.add_early("dce", [](Rewriter& rewriter, NodeId id) {
@@ -36728,9 +36708,8 @@ PLEAT_DECL void install_dce(RuleTable& table, const std::vector<std::string>& en
   table.add_when_idle(sweep);
 }
 
-}  // namespace detail
-}  // namespace pleat
-#endif  // PLEAT_INCLUDED_RULES_DIR_DEAD_CODE_HPP
+}  // namespace pleat::detail
+#endif  // PLEAT_INCLUDED_RULES_DIR_DCE_IPP
 #endif
 #endif  // PLEAT_INCLUDED_RULES_DIR_DCE_HPP
 #ifndef PLEAT_INCLUDED_RULES_DIR_FOLD_HPP
@@ -36827,8 +36806,8 @@ PLEAT_DECL std::optional<Objection> object_to_fold(const FoldOptions& options, c
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_RULES_DIR_FOLD_OBJECTIONS_HPP
-#define PLEAT_INCLUDED_RULES_DIR_FOLD_OBJECTIONS_HPP
+#ifndef PLEAT_INCLUDED_RULES_DIR_FOLD_POLICY_IPP
+#define PLEAT_INCLUDED_RULES_DIR_FOLD_POLICY_IPP
 // The reasons against a fold, in the order in which they are tried.
 
 #ifndef PLEAT_INCLUDED_IR_DIR_KERNEL_FUNCTION_HPP
@@ -36962,7 +36941,7 @@ PLEAT_DECL std::optional<Objection> object_to_fold(const FoldOptions& options, c
 }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_RULES_DIR_FOLD_OBJECTIONS_HPP
+#endif  // PLEAT_INCLUDED_RULES_DIR_FOLD_POLICY_IPP
 #endif
 #endif  // PLEAT_INCLUDED_RULES_DIR_FOLD_POLICY_HPP
 
@@ -36996,8 +36975,8 @@ inline constexpr Fold fold{};
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_RULES_DIR_FOLDER_HPP
-#define PLEAT_INCLUDED_RULES_DIR_FOLDER_HPP
+#ifndef PLEAT_INCLUDED_RULES_DIR_FOLD_IPP
+#define PLEAT_INCLUDED_RULES_DIR_FOLD_IPP
 // Folding one node after another.
 
 #ifndef PLEAT_INCLUDED_RULES_DIR_CANONICALIZE_HPP
@@ -37038,8 +37017,8 @@ inline constexpr Canonicalize canonicalize{};
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_RULES_DIR_CAST_RESOLVER_HPP
-#define PLEAT_INCLUDED_RULES_DIR_CAST_RESOLVER_HPP
+#ifndef PLEAT_INCLUDED_RULES_DIR_CANONICALIZE_IPP
+#define PLEAT_INCLUDED_RULES_DIR_CANONICALIZE_IPP
 // Seeing through aliases, tuples and match-casts.
 
 #ifndef PLEAT_INCLUDED_IR_DIR_KERNEL_FUNCTION_HPP
@@ -37248,7 +37227,7 @@ PLEAT_DECL void install_canonicalize(RuleTable& table, CastMode mode) {
 
 }  // namespace detail
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_RULES_DIR_CAST_RESOLVER_HPP
+#endif  // PLEAT_INCLUDED_RULES_DIR_CANONICALIZE_IPP
 #endif
 #endif  // PLEAT_INCLUDED_RULES_DIR_CANONICALIZE_HPP
 #ifndef PLEAT_INCLUDED_RULES_DIR_CONSTANT_EVALUATOR_HPP
@@ -37520,8 +37499,7 @@ inline std::optional<NodeIds> constant_program(const Module& module, NodeId root
 }  // namespace pleat::detail
 #endif  // PLEAT_INCLUDED_RULES_DIR_CONSTANT_PROGRAMS_HPP
 
-namespace pleat {
-namespace detail {
+namespace pleat::detail {
 
 class Folder {
  public:
@@ -37774,9 +37752,8 @@ PLEAT_DECL void install_fold(RuleTable& table, FoldOptions options) {
   });
 }
 
-}  // namespace detail
-}  // namespace pleat
-#endif  // PLEAT_INCLUDED_RULES_DIR_FOLDER_HPP
+}  // namespace pleat::detail
+#endif  // PLEAT_INCLUDED_RULES_DIR_FOLD_IPP
 #endif
 #endif  // PLEAT_INCLUDED_RULES_DIR_FOLD_HPP
 #ifndef PLEAT_INCLUDED_RULES_DIR_INLINE_HPP
@@ -37843,8 +37820,8 @@ inline auto inline_functions(std::vector<FunctionKey> keys) {
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_RULES_DIR_INLINER_HPP
-#define PLEAT_INCLUDED_RULES_DIR_INLINER_HPP
+#ifndef PLEAT_INCLUDED_RULES_DIR_INLINE_IPP
+#define PLEAT_INCLUDED_RULES_DIR_INLINE_IPP
 // Replacing calls by copies of their callees.
 
 #ifndef PLEAT_INCLUDED_RULES_DIR_ARGUMENTS_HPP
@@ -37925,8 +37902,8 @@ inline constexpr Canonicalize canonicalize{};
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_RULES_DIR_CAST_RESOLVER_HPP
-#define PLEAT_INCLUDED_RULES_DIR_CAST_RESOLVER_HPP
+#ifndef PLEAT_INCLUDED_RULES_DIR_CANONICALIZE_IPP
+#define PLEAT_INCLUDED_RULES_DIR_CANONICALIZE_IPP
 // Seeing through aliases, tuples and match-casts.
 
 #ifndef PLEAT_INCLUDED_IR_DIR_KERNEL_FUNCTION_HPP
@@ -38135,7 +38112,7 @@ PLEAT_DECL void install_canonicalize(RuleTable& table, CastMode mode) {
 
 }  // namespace detail
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_RULES_DIR_CAST_RESOLVER_HPP
+#endif  // PLEAT_INCLUDED_RULES_DIR_CANONICALIZE_IPP
 #endif
 #endif  // PLEAT_INCLUDED_RULES_DIR_CANONICALIZE_HPP
 #ifndef PLEAT_INCLUDED_RULES_DIR_INLINE_PLAN_HPP
@@ -38239,8 +38216,7 @@ inline InlinePlan plan_named(const Module& module, Span<FunctionId> callers, con
 }  // namespace pleat::detail
 #endif  // PLEAT_INCLUDED_RULES_DIR_INLINE_PLAN_HPP
 
-namespace pleat {
-namespace detail {
+namespace pleat::detail {
 
 // Expands calls from the outside in and in program order, so that each node of the result is made once.
 class Inliner {
@@ -38455,9 +38431,8 @@ PLEAT_DECL void inline_named_functions(Rewriter& rewriter, Span<FunctionKey> key
   rewriter.report().bytes_requested += std::max<std::int64_t>(0, rewriter.report().bytes_after - bytes);
 }
 
-}  // namespace detail
-}  // namespace pleat
-#endif  // PLEAT_INCLUDED_RULES_DIR_INLINER_HPP
+}  // namespace pleat::detail
+#endif  // PLEAT_INCLUDED_RULES_DIR_INLINE_IPP
 #endif
 #endif  // PLEAT_INCLUDED_RULES_DIR_INLINE_HPP
 #ifndef PLEAT_INCLUDED_RULES_DIR_PROTECT_HPP
@@ -38752,12 +38727,11 @@ PLEAT_DECL Result<Tensor> read_npy(std::string_view bytes, std::shared_ptr<const
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_TENSOR_DIR_NPY_READER_HPP
-#define PLEAT_INCLUDED_TENSOR_DIR_NPY_READER_HPP
+#ifndef PLEAT_INCLUDED_TENSOR_DIR_NPY_IPP
+#define PLEAT_INCLUDED_TENSOR_DIR_NPY_IPP
 // The header and the elements of a `.npy` file.
 
 #include <charconv>
-
 
 namespace pleat {
 namespace detail {
@@ -38851,7 +38825,7 @@ PLEAT_DECL Result<Tensor> read_npy(std::string_view bytes, std::shared_ptr<const
 }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_TENSOR_DIR_NPY_READER_HPP
+#endif  // PLEAT_INCLUDED_TENSOR_DIR_NPY_IPP
 #endif
 #endif  // PLEAT_INCLUDED_TENSOR_DIR_NPY_HPP
 #ifndef PLEAT_INCLUDED_TEXT_DIR_GRAPHVIZ_HPP
@@ -38867,8 +38841,8 @@ PLEAT_DECL std::string to_graphviz(const Module& module);
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_TEXT_DIR_GRAPHVIZ_WRITER_HPP
-#define PLEAT_INCLUDED_TEXT_DIR_GRAPHVIZ_WRITER_HPP
+#ifndef PLEAT_INCLUDED_TEXT_DIR_GRAPHVIZ_IPP
+#define PLEAT_INCLUDED_TEXT_DIR_GRAPHVIZ_IPP
 // The boxes, frames and edges of a picture.
 
 #ifndef PLEAT_INCLUDED_IR_DIR_TYPE_TEXT_HPP
@@ -39374,7 +39348,7 @@ class GraphvizWriter {
 PLEAT_DECL std::string to_graphviz(const Module& module) { return detail::GraphvizWriter(module).write(); }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_TEXT_DIR_GRAPHVIZ_WRITER_HPP
+#endif  // PLEAT_INCLUDED_TEXT_DIR_GRAPHVIZ_IPP
 #endif
 #endif  // PLEAT_INCLUDED_TEXT_DIR_GRAPHVIZ_HPP
 #ifndef PLEAT_INCLUDED_TEXT_DIR_PARSE_HPP
@@ -39395,8 +39369,8 @@ PLEAT_DECL Result<Type> parse_type(Context& context, std::string_view text, Span
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_TEXT_DIR_PARSE_MODULE_HPP
-#define PLEAT_INCLUDED_TEXT_DIR_PARSE_MODULE_HPP
+#ifndef PLEAT_INCLUDED_TEXT_DIR_PARSE_IPP
+#define PLEAT_INCLUDED_TEXT_DIR_PARSE_IPP
 // The items of a file in the text format, and the order in which they are read.
 
 #include <boost/beast/core/detail/base64.hpp>
@@ -40898,8 +40872,7 @@ class IndexMap {
 // A loop kernel as text. docs/loop-kernels.md describes the form.
 
 
-namespace pleat {
-namespace loops {
+namespace pleat::loops {
 
 /// A kernel as text, from its parameters on. `parse_kernel` gives one of the same structure.
 PLEAT_DECL std::string to_string(const Kernel& kernel);
@@ -40907,12 +40880,11 @@ PLEAT_DECL std::string to_string(const Kernel& kernel);
 /// An index map as text, such as `(i,j)->(j/2,i,j%2)`.
 PLEAT_DECL std::string to_string(const IndexMap& map);
 
-}  // namespace loops
-}  // namespace pleat
+}  // namespace pleat::loops
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_TEXT_DIR_KERNEL_PRINTER_HPP
-#define PLEAT_INCLUDED_TEXT_DIR_KERNEL_PRINTER_HPP
+#ifndef PLEAT_INCLUDED_TEXT_DIR_PRINT_KERNEL_IPP
+#define PLEAT_INCLUDED_TEXT_DIR_PRINT_KERNEL_IPP
 // The statements and expressions of a loop kernel as text.
 
 #ifndef PLEAT_INCLUDED_IR_DIR_TYPE_TEXT_HPP
@@ -41607,7 +41579,7 @@ PLEAT_DECL std::string to_string(const IndexMap& map) { return pleat::detail::Ke
 
 }  // namespace loops
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_TEXT_DIR_KERNEL_PRINTER_HPP
+#endif  // PLEAT_INCLUDED_TEXT_DIR_PRINT_KERNEL_IPP
 #endif
 #endif  // PLEAT_INCLUDED_TEXT_DIR_PRINT_KERNEL_HPP
 
@@ -41622,8 +41594,8 @@ PLEAT_DECL Result<loops::IndexMap> parse_index_map(std::string_view text);
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_TEXT_DIR_KERNEL_PARSER_HPP
-#define PLEAT_INCLUDED_TEXT_DIR_KERNEL_PARSER_HPP
+#ifndef PLEAT_INCLUDED_TEXT_DIR_PARSE_KERNEL_IPP
+#define PLEAT_INCLUDED_TEXT_DIR_PARSE_KERNEL_IPP
 // The grammar of loop kernels.
 
 #ifndef PLEAT_INCLUDED_LOOPS_DIR_BUILDER_HPP
@@ -42655,7 +42627,7 @@ PLEAT_DECL Result<loops::IndexMap> parse_index_map(std::string_view text) {
 }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_TEXT_DIR_KERNEL_PARSER_HPP
+#endif  // PLEAT_INCLUDED_TEXT_DIR_PARSE_KERNEL_IPP
 #endif
 #endif  // PLEAT_INCLUDED_TEXT_DIR_PARSE_KERNEL_HPP
 
@@ -42834,7 +42806,7 @@ PLEAT_DECL Result<Type> parse_type(Context& context, std::string_view text, Span
 }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_TEXT_DIR_PARSE_MODULE_HPP
+#endif  // PLEAT_INCLUDED_TEXT_DIR_PARSE_IPP
 #endif
 #endif  // PLEAT_INCLUDED_TEXT_DIR_PARSE_HPP
 #ifndef PLEAT_INCLUDED_TEXT_DIR_PRINT_HPP
@@ -42859,8 +42831,8 @@ PLEAT_DECL std::string to_string(const Module& module);
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_TEXT_DIR_PRINT_MODULE_HPP
-#define PLEAT_INCLUDED_TEXT_DIR_PRINT_MODULE_HPP
+#ifndef PLEAT_INCLUDED_TEXT_DIR_PRINT_IPP
+#define PLEAT_INCLUDED_TEXT_DIR_PRINT_IPP
 // The items of a file in the text format: its version, functions, notes and tensors.
 
 #include <boost/beast/core/detail/base64.hpp>
@@ -43139,8 +43111,7 @@ class IndexMap {
 }  // namespace pleat::loops
 #endif  // PLEAT_INCLUDED_LOOPS_DIR_INDEX_MAP_HPP
 
-namespace pleat {
-namespace loops {
+namespace pleat::loops {
 
 /// A kernel as text, from its parameters on. `parse_kernel` gives one of the same structure.
 PLEAT_DECL std::string to_string(const Kernel& kernel);
@@ -43148,12 +43119,11 @@ PLEAT_DECL std::string to_string(const Kernel& kernel);
 /// An index map as text, such as `(i,j)->(j/2,i,j%2)`.
 PLEAT_DECL std::string to_string(const IndexMap& map);
 
-}  // namespace loops
-}  // namespace pleat
+}  // namespace pleat::loops
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_TEXT_DIR_KERNEL_PRINTER_HPP
-#define PLEAT_INCLUDED_TEXT_DIR_KERNEL_PRINTER_HPP
+#ifndef PLEAT_INCLUDED_TEXT_DIR_PRINT_KERNEL_IPP
+#define PLEAT_INCLUDED_TEXT_DIR_PRINT_KERNEL_IPP
 // The statements and expressions of a loop kernel as text.
 
 #ifndef PLEAT_INCLUDED_LOOPS_DIR_OPERATIONS_HPP
@@ -44006,7 +43976,7 @@ PLEAT_DECL std::string to_string(const IndexMap& map) { return pleat::detail::Ke
 
 }  // namespace loops
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_TEXT_DIR_KERNEL_PRINTER_HPP
+#endif  // PLEAT_INCLUDED_TEXT_DIR_PRINT_KERNEL_IPP
 #endif
 #endif  // PLEAT_INCLUDED_TEXT_DIR_PRINT_KERNEL_HPP
 #ifndef PLEAT_INCLUDED_TEXT_DIR_PRINT_TENSORS_HPP
@@ -44619,7 +44589,7 @@ PLEAT_DECL std::string to_string(const Module& module) {
 }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_TEXT_DIR_PRINT_MODULE_HPP
+#endif  // PLEAT_INCLUDED_TEXT_DIR_PRINT_IPP
 #endif
 #endif  // PLEAT_INCLUDED_TEXT_DIR_PRINT_HPP
 
@@ -46254,8 +46224,8 @@ PLEAT_DECL std::optional<Ints> mapped_shape(const IndexMap& map, Span<std::int64
 }  // namespace pleat::loops
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_LOOPS_DIR_LAYOUT_FINDER_HPP
-#define PLEAT_INCLUDED_LOOPS_DIR_LAYOUT_FINDER_HPP
+#ifndef PLEAT_INCLUDED_LOOPS_DIR_LAYOUT_IPP
+#define PLEAT_INCLUDED_LOOPS_DIR_LAYOUT_IPP
 // Finding the layouts under which a kernel reads and writes in order.
 
 #ifndef PLEAT_INCLUDED_LOOPS_DIR_INDEX_SPACE_HPP
@@ -46762,7 +46732,7 @@ PLEAT_DECL std::optional<Ints> mapped_shape(const IndexMap& map, Span<std::int64
 }
 
 }  // namespace pleat::loops
-#endif  // PLEAT_INCLUDED_LOOPS_DIR_LAYOUT_FINDER_HPP
+#endif  // PLEAT_INCLUDED_LOOPS_DIR_LAYOUT_IPP
 #endif
 #endif  // PLEAT_INCLUDED_LOOPS_DIR_LAYOUT_HPP
 #ifndef PLEAT_INCLUDED_LOOPS_DIR_PATTERN_KIND_HPP
@@ -46799,10 +46769,9 @@ PLEAT_DECL PatternKind pattern_kind(const Kernel& kernel);
 }  // namespace pleat::loops
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_LOOPS_DIR_PATTERN_FINDER_HPP
-#define PLEAT_INCLUDED_LOOPS_DIR_PATTERN_FINDER_HPP
+#ifndef PLEAT_INCLUDED_LOOPS_DIR_PATTERN_KIND_IPP
+#define PLEAT_INCLUDED_LOOPS_DIR_PATTERN_KIND_IPP
 // Classifying the blocks of a kernel.
-
 
 namespace pleat::loops {
 
@@ -46962,7 +46931,7 @@ class PatternFinder {
 PLEAT_DECL PatternKind pattern_kind(const Kernel& kernel) { return detail::PatternFinder(kernel).kind; }
 
 }  // namespace pleat::loops
-#endif  // PLEAT_INCLUDED_LOOPS_DIR_PATTERN_FINDER_HPP
+#endif  // PLEAT_INCLUDED_LOOPS_DIR_PATTERN_KIND_IPP
 #endif
 #endif  // PLEAT_INCLUDED_LOOPS_DIR_PATTERN_KIND_HPP
 #ifndef PLEAT_INCLUDED_LOOPS_DIR_RESHAPE_HPP
@@ -46979,8 +46948,8 @@ PLEAT_DECL bool is_reshape(const Kernel& kernel);
 }  // namespace pleat::loops
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_LOOPS_DIR_RESHAPE_PROOF_HPP
-#define PLEAT_INCLUDED_LOOPS_DIR_RESHAPE_PROOF_HPP
+#ifndef PLEAT_INCLUDED_LOOPS_DIR_RESHAPE_IPP
+#define PLEAT_INCLUDED_LOOPS_DIR_RESHAPE_IPP
 // Proving that a kernel only copies elements in order.
 
 #ifndef PLEAT_INCLUDED_LOOPS_DIR_INDEX_SPACE_HPP
@@ -47357,7 +47326,7 @@ PLEAT_DECL bool is_reshape(const Kernel& kernel) {
 }
 
 }  // namespace pleat::loops
-#endif  // PLEAT_INCLUDED_LOOPS_DIR_RESHAPE_PROOF_HPP
+#endif  // PLEAT_INCLUDED_LOOPS_DIR_RESHAPE_IPP
 #endif
 #endif  // PLEAT_INCLUDED_LOOPS_DIR_RESHAPE_HPP
 #ifndef PLEAT_INCLUDED_TEXT_DIR_PARSE_KERNEL_HPP
@@ -47369,8 +47338,7 @@ PLEAT_DECL bool is_reshape(const Kernel& kernel) {
 // A loop kernel as text. docs/loop-kernels.md describes the form.
 
 
-namespace pleat {
-namespace loops {
+namespace pleat::loops {
 
 /// A kernel as text, from its parameters on. `parse_kernel` gives one of the same structure.
 PLEAT_DECL std::string to_string(const Kernel& kernel);
@@ -47378,12 +47346,11 @@ PLEAT_DECL std::string to_string(const Kernel& kernel);
 /// An index map as text, such as `(i,j)->(j/2,i,j%2)`.
 PLEAT_DECL std::string to_string(const IndexMap& map);
 
-}  // namespace loops
-}  // namespace pleat
+}  // namespace pleat::loops
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_TEXT_DIR_KERNEL_PRINTER_HPP
-#define PLEAT_INCLUDED_TEXT_DIR_KERNEL_PRINTER_HPP
+#ifndef PLEAT_INCLUDED_TEXT_DIR_PRINT_KERNEL_IPP
+#define PLEAT_INCLUDED_TEXT_DIR_PRINT_KERNEL_IPP
 // The statements and expressions of a loop kernel as text.
 
 #ifndef PLEAT_INCLUDED_IR_DIR_TYPE_TEXT_HPP
@@ -47947,7 +47914,7 @@ PLEAT_DECL std::string to_string(const IndexMap& map) { return pleat::detail::Ke
 
 }  // namespace loops
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_TEXT_DIR_KERNEL_PRINTER_HPP
+#endif  // PLEAT_INCLUDED_TEXT_DIR_PRINT_KERNEL_IPP
 #endif
 #endif  // PLEAT_INCLUDED_TEXT_DIR_PRINT_KERNEL_HPP
 
@@ -47962,8 +47929,8 @@ PLEAT_DECL Result<loops::IndexMap> parse_index_map(std::string_view text);
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_TEXT_DIR_KERNEL_PARSER_HPP
-#define PLEAT_INCLUDED_TEXT_DIR_KERNEL_PARSER_HPP
+#ifndef PLEAT_INCLUDED_TEXT_DIR_PARSE_KERNEL_IPP
+#define PLEAT_INCLUDED_TEXT_DIR_PARSE_KERNEL_IPP
 // The grammar of loop kernels.
 
 #ifndef PLEAT_INCLUDED_TEXT_DIR_LEXER_HPP
@@ -48682,7 +48649,7 @@ PLEAT_DECL Result<loops::IndexMap> parse_index_map(std::string_view text) {
 }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_TEXT_DIR_KERNEL_PARSER_HPP
+#endif  // PLEAT_INCLUDED_TEXT_DIR_PARSE_KERNEL_IPP
 #endif
 #endif  // PLEAT_INCLUDED_TEXT_DIR_PARSE_KERNEL_HPP
 
@@ -49405,8 +49372,8 @@ Result<std::vector<Tensor>> evaluate(const KernelPtr& kernel, Span<Tensor> input
 }  // namespace pleat::loops
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_LOOPS_DIR_RUNNER_HPP
-#define PLEAT_INCLUDED_LOOPS_DIR_RUNNER_HPP
+#ifndef PLEAT_INCLUDED_LOOPS_DIR_EVALUATE_IPP
+#define PLEAT_INCLUDED_LOOPS_DIR_EVALUATE_IPP
 // Running the plan of a kernel.
 
 #ifndef PLEAT_INCLUDED_LOOPS_DIR_LEAF_RUNNER_HPP
@@ -50850,7 +50817,8 @@ inline bool any_true(const Tensor& flags) {
 /// True if `predicate` holds anywhere, applied as by `apply`.
 template <std::size_t Count, class Predicate>
 bool holds_anywhere(const Predicate& predicate, Span<Tensor> operands) {
-  const ElementLoop loop = detail::loop_for(predicate, operands[0].dtype(), DType::boolean, std::make_index_sequence<Count>{});
+  const ElementLoop loop =
+      detail::loop_for(predicate, operands[0].dtype(), DType::boolean, std::make_index_sequence<Count>{});
   if (loop.writes != DType::boolean) fail("this test does not take ", operands[0].dtype());
   return any_element(loop, operands);
 }
@@ -52073,7 +52041,7 @@ template Result<std::vector<Tensor>> evaluate<>(const KernelPtr&, Span<Tensor>, 
 #endif
 
 }  // namespace pleat::loops
-#endif  // PLEAT_INCLUDED_LOOPS_DIR_RUNNER_HPP
+#endif  // PLEAT_INCLUDED_LOOPS_DIR_EVALUATE_IPP
 #endif
 #endif  // PLEAT_INCLUDED_LOOPS_DIR_EVALUATE_HPP
 #ifndef PLEAT_INCLUDED_OPS_DIR_CORE_HPP
@@ -53553,7 +53521,8 @@ inline bool any_true(const Tensor& flags) {
 /// True if `predicate` holds anywhere, applied as by `apply`.
 template <std::size_t Count, class Predicate>
 bool holds_anywhere(const Predicate& predicate, Span<Tensor> operands) {
-  const ElementLoop loop = detail::loop_for(predicate, operands[0].dtype(), DType::boolean, std::make_index_sequence<Count>{});
+  const ElementLoop loop =
+      detail::loop_for(predicate, operands[0].dtype(), DType::boolean, std::make_index_sequence<Count>{});
   if (loop.writes != DType::boolean) fail("this test does not take ", operands[0].dtype());
   return any_element(loop, operands);
 }
@@ -55276,7 +55245,8 @@ namespace detail {
 
 // Sets `to[i]` to the exponential of `from[i]` less the greatest of them. The next row starts `ahead`.
 template <class T>
-[[gnu::noinline]] void shifted_exponentials(T* __restrict to, const T* __restrict from, std::int64_t length, std::int64_t ahead) {
+[[gnu::noinline]] void shifted_exponentials(T* __restrict to, const T* __restrict from, std::int64_t length,
+                                            std::int64_t ahead) {
   const T peak = simd::fold(from, length, [](auto a, auto b) { return a < b ? b : a; });
   const bool has_blocks = length >= block_size;
   for (std::int64_t next = 0; has_blocks && next < length; next += block_size) {
@@ -62876,8 +62846,8 @@ inline Simplify simplify(FoldOptions options = {}, std::vector<std::string> skip
 }  // namespace pleat::onnx
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_OPS_DIR_REWRITES_DIR_PIPELINE_HPP
-#define PLEAT_INCLUDED_OPS_DIR_REWRITES_DIR_PIPELINE_HPP
+#ifndef PLEAT_INCLUDED_OPS_DIR_REWRITES_IPP
+#define PLEAT_INCLUDED_OPS_DIR_REWRITES_IPP
 // The order of the rules and passes.
 
 #ifndef PLEAT_INCLUDED_OPS_DIR_REWRITES_DIR_CONTRIB_SHAPES_HPP
@@ -65709,8 +65679,7 @@ inline constexpr auto weight_rules = first_match(mul_into_weights, add_into_bias
 }  // namespace pleat::onnx::rewrites
 #endif  // PLEAT_INCLUDED_OPS_DIR_REWRITES_DIR_WEIGHTS_HPP
 
-namespace pleat::onnx {
-namespace detail {
+namespace pleat::onnx::detail {
 
 template <class>
 void install_peepholes(RuleTable& table, std::optional<GrowthBudget> growth) {
@@ -65764,9 +65733,8 @@ template void install_peepholes<>(RuleTable&, std::optional<GrowthBudget>);
 template void simplify<>(Rewriter&, const FoldOptions&, const std::vector<std::string>&);
 #endif
 
-}  // namespace detail
-}  // namespace pleat::onnx
-#endif  // PLEAT_INCLUDED_OPS_DIR_REWRITES_DIR_PIPELINE_HPP
+}  // namespace pleat::onnx::detail
+#endif  // PLEAT_INCLUDED_OPS_DIR_REWRITES_IPP
 #endif
 
 PLEAT_END_HEADER

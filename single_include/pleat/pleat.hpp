@@ -4134,7 +4134,9 @@ class InferenceMemo {
     return for_each_word(call, is_next) && entry.attributes == call.attributes;
   }
 
-  static std::uint8_t slot_of(std::uint64_t hash) { return static_cast<std::uint8_t>(hash * 0x9e3779b97f4a7c15U >> 56); }
+  static std::uint8_t slot_of(std::uint64_t hash) {
+    return static_cast<std::uint8_t>(hash * 0x9e3779b97f4a7c15U >> 56);
+  }
 
   [[gnu::noinline]] static std::uint8_t slot_of(const Call& call) {
     std::uint64_t hash = hash_value(call.attributes);
@@ -5401,8 +5403,8 @@ struct OperatorTable {
 #define PLEAT_INCLUDED_SUPPORT_DIR_COMPILATION_HPP
 // Whether a file compiles the large parts of pleat, or only declares them. See docs/installing.md.
 
-// PLEAT_DECL marks a function that one file can compile for all. Its definition is in a header of its own, which is
-// included where PLEAT_HAS_DEFINITIONS.
+// PLEAT_DECL marks a function that one file can compile for all. Its definition is in the .ipp file beside its header,
+// which that includes where PLEAT_HAS_DEFINITIONS.
 #if defined(PLEAT_IMPLEMENTATION)
 #define PLEAT_DECL
 #define PLEAT_HAS_DEFINITIONS 1
@@ -5551,8 +5553,8 @@ class Context {
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_IR_DIR_CONTEXT_TABLES_HPP
-#define PLEAT_INCLUDED_IR_DIR_CONTEXT_TABLES_HPP
+#ifndef PLEAT_INCLUDED_IR_DIR_CONTEXT_IPP
+#define PLEAT_INCLUDED_IR_DIR_CONTEXT_IPP
 // How a context finds operators, and remembers names and inferred types.
 
 #ifndef PLEAT_INCLUDED_IR_DIR_TRACKING_HPP
@@ -5680,7 +5682,7 @@ PLEAT_DECL Evaluated Context::evaluate(const Operator& op, const Attributes& att
 }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_IR_DIR_CONTEXT_TABLES_HPP
+#endif  // PLEAT_INCLUDED_IR_DIR_CONTEXT_IPP
 #endif
 #endif  // PLEAT_INCLUDED_IR_DIR_CONTEXT_HPP
 
@@ -6408,8 +6410,8 @@ PLEAT_DECL std::size_t structural_hash(const Module& module);
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_ANALYSIS_DIR_COMPARISON_HPP
-#define PLEAT_INCLUDED_ANALYSIS_DIR_COMPARISON_HPP
+#ifndef PLEAT_INCLUDED_ANALYSIS_DIR_STRUCTURAL_IPP
+#define PLEAT_INCLUDED_ANALYSIS_DIR_STRUCTURAL_IPP
 // Walking two programs side by side, and hashing one.
 
 
@@ -6581,7 +6583,7 @@ PLEAT_DECL std::size_t structural_hash(const Module& module) {
 }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_ANALYSIS_DIR_COMPARISON_HPP
+#endif  // PLEAT_INCLUDED_ANALYSIS_DIR_STRUCTURAL_IPP
 #endif
 #endif  // PLEAT_INCLUDED_ANALYSIS_DIR_STRUCTURAL_HPP
 #ifndef PLEAT_INCLUDED_ANALYSIS_DIR_VARIABLES_HPP
@@ -6793,10 +6795,9 @@ PLEAT_DECL Type stated_result(TypeTable& types, Span<Type> /*arguments*/, Span<T
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_IR_DIR_COVERAGE_CHECK_HPP
-#define PLEAT_INCLUDED_IR_DIR_COVERAGE_CHECK_HPP
+#ifndef PLEAT_INCLUDED_IR_DIR_SUBTYPING_IPP
+#define PLEAT_INCLUDED_IR_DIR_SUBTYPING_IPP
 // Deciding whether one type covers another, and what a call of a function returns.
-
 
 namespace pleat {
 namespace detail {
@@ -6923,7 +6924,7 @@ PLEAT_DECL Type stated_result(TypeTable& types, Span<Type> /*arguments*/, Span<T
 }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_IR_DIR_COVERAGE_CHECK_HPP
+#endif  // PLEAT_INCLUDED_IR_DIR_SUBTYPING_IPP
 #endif
 #endif  // PLEAT_INCLUDED_IR_DIR_SUBTYPING_HPP
 
@@ -7251,10 +7252,9 @@ PLEAT_DECL std::vector<NodeId> computable_at_compile_time(const Module& module, 
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_ANALYSIS_DIR_VARIABLE_WALKS_HPP
-#define PLEAT_INCLUDED_ANALYSIS_DIR_VARIABLE_WALKS_HPP
+#ifndef PLEAT_INCLUDED_ANALYSIS_DIR_VARIABLES_IPP
+#define PLEAT_INCLUDED_ANALYSIS_DIR_VARIABLES_IPP
 // The walks that find what some code binds and reads.
-
 
 namespace pleat {
 namespace detail {
@@ -7419,7 +7419,7 @@ PLEAT_DECL std::vector<NodeId> computable_at_compile_time(const Module& module, 
 }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_ANALYSIS_DIR_VARIABLE_WALKS_HPP
+#endif  // PLEAT_INCLUDED_ANALYSIS_DIR_VARIABLES_IPP
 #endif
 #endif  // PLEAT_INCLUDED_ANALYSIS_DIR_VARIABLES_HPP
 #ifndef PLEAT_INCLUDED_ANALYSIS_DIR_VERIFY_HPP
@@ -7462,8 +7462,8 @@ PLEAT_DECL void verify(const Module& module, FunctionId function, VerifyOptions 
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_ANALYSIS_DIR_VERIFIER_HPP
-#define PLEAT_INCLUDED_ANALYSIS_DIR_VERIFIER_HPP
+#ifndef PLEAT_INCLUDED_ANALYSIS_DIR_VERIFY_IPP
+#define PLEAT_INCLUDED_ANALYSIS_DIR_VERIFY_IPP
 // The checks behind `find_defect`.
 
 #ifndef PLEAT_INCLUDED_ANALYSIS_DIR_CENSUS_HPP
@@ -7567,10 +7567,9 @@ PLEAT_DECL std::string update_type(const Module& module, Node& node, Span<NodeId
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_IR_DIR_TYPING_RULES_HPP
-#define PLEAT_INCLUDED_IR_DIR_TYPING_RULES_HPP
+#ifndef PLEAT_INCLUDED_IR_DIR_TYPING_IPP
+#define PLEAT_INCLUDED_IR_DIR_TYPING_IPP
 // How each kind of node gets its type.
-
 
 namespace pleat {
 
@@ -7701,7 +7700,7 @@ PLEAT_DECL std::string update_type(const Module& module, Node& node, Span<NodeId
 }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_IR_DIR_TYPING_RULES_HPP
+#endif  // PLEAT_INCLUDED_IR_DIR_TYPING_IPP
 #endif
 #endif  // PLEAT_INCLUDED_IR_DIR_TYPING_HPP
 
@@ -7896,7 +7895,7 @@ PLEAT_DECL void verify(const Module& module, FunctionId function, VerifyOptions 
 }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_ANALYSIS_DIR_VERIFIER_HPP
+#endif  // PLEAT_INCLUDED_ANALYSIS_DIR_VERIFY_IPP
 #endif
 #endif  // PLEAT_INCLUDED_ANALYSIS_DIR_VERIFY_HPP
 #ifndef PLEAT_INCLUDED_EVAL_DIR_INTERPRETER_HPP
@@ -7955,8 +7954,8 @@ inline Result<Values> interpret(const Module& module, std::string_view name, Spa
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_EVAL_DIR_MACHINE_HPP
-#define PLEAT_INCLUDED_EVAL_DIR_MACHINE_HPP
+#ifndef PLEAT_INCLUDED_EVAL_DIR_INTERPRETER_IPP
+#define PLEAT_INCLUDED_EVAL_DIR_INTERPRETER_IPP
 // The frames and steps of the interpreter.
 
 #ifndef PLEAT_INCLUDED_ANALYSIS_DIR_CENSUS_HPP
@@ -8201,10 +8200,9 @@ PLEAT_DECL std::string update_type(const Module& module, Node& node, Span<NodeId
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_IR_DIR_TYPING_RULES_HPP
-#define PLEAT_INCLUDED_IR_DIR_TYPING_RULES_HPP
+#ifndef PLEAT_INCLUDED_IR_DIR_TYPING_IPP
+#define PLEAT_INCLUDED_IR_DIR_TYPING_IPP
 // How each kind of node gets its type.
-
 
 namespace pleat {
 
@@ -8335,7 +8333,7 @@ PLEAT_DECL std::string update_type(const Module& module, Node& node, Span<NodeId
 }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_IR_DIR_TYPING_RULES_HPP
+#endif  // PLEAT_INCLUDED_IR_DIR_TYPING_IPP
 #endif
 #endif  // PLEAT_INCLUDED_IR_DIR_TYPING_HPP
 
@@ -8654,7 +8652,7 @@ PLEAT_DECL std::int64_t Interpreter::work() const { return machine_->work(); }
 PLEAT_DECL std::int64_t Interpreter::nodes() const { return machine_->nodes(); }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_EVAL_DIR_MACHINE_HPP
+#endif  // PLEAT_INCLUDED_EVAL_DIR_INTERPRETER_IPP
 #endif
 #endif  // PLEAT_INCLUDED_EVAL_DIR_INTERPRETER_HPP
 #ifndef PLEAT_INCLUDED_REWRITE_DIR_COPIER_HPP
@@ -8836,10 +8834,9 @@ PLEAT_DECL std::string update_type(const Module& module, Node& node, Span<NodeId
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_IR_DIR_TYPING_RULES_HPP
-#define PLEAT_INCLUDED_IR_DIR_TYPING_RULES_HPP
+#ifndef PLEAT_INCLUDED_IR_DIR_TYPING_IPP
+#define PLEAT_INCLUDED_IR_DIR_TYPING_IPP
 // How each kind of node gets its type.
-
 
 namespace pleat {
 
@@ -8970,7 +8967,7 @@ PLEAT_DECL std::string update_type(const Module& module, Node& node, Span<NodeId
 }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_IR_DIR_TYPING_RULES_HPP
+#endif  // PLEAT_INCLUDED_IR_DIR_TYPING_IPP
 #endif
 #endif  // PLEAT_INCLUDED_IR_DIR_TYPING_HPP
 
@@ -10485,12 +10482,12 @@ class FunctionRef<Return(Arguments...)> {
 
  private:
   template <class Function>
-  static Return call(const void* function, Arguments... arguments) {
+  static Return call(const void* function, Arguments&&... arguments) {
     return (*static_cast<const Function*>(function))(std::forward<Arguments>(arguments)...);
   }
 
   const void* function_;
-  Return (*call_)(const void*, Arguments...);
+  Return (*call_)(const void*, Arguments&&...);
 };
 
 }  // namespace pleat
@@ -10942,8 +10939,8 @@ inline auto bind_dims(std::vector<SymbolBinding> bindings, std::string function 
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_RULES_DIR_BINDER_HPP
-#define PLEAT_INCLUDED_RULES_DIR_BINDER_HPP
+#ifndef PLEAT_INCLUDED_RULES_DIR_BIND_IPP
+#define PLEAT_INCLUDED_RULES_DIR_BIND_IPP
 // Checking bindings, and putting their values into a function.
 
 #ifndef PLEAT_INCLUDED_IR_DIR_TYPE_TEXT_HPP
@@ -11235,8 +11232,8 @@ inline constexpr Canonicalize canonicalize{};
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_RULES_DIR_CAST_RESOLVER_HPP
-#define PLEAT_INCLUDED_RULES_DIR_CAST_RESOLVER_HPP
+#ifndef PLEAT_INCLUDED_RULES_DIR_CANONICALIZE_IPP
+#define PLEAT_INCLUDED_RULES_DIR_CANONICALIZE_IPP
 // Seeing through aliases, tuples and match-casts.
 
 #ifndef PLEAT_INCLUDED_IR_DIR_KERNEL_FUNCTION_HPP
@@ -11445,7 +11442,7 @@ PLEAT_DECL void install_canonicalize(RuleTable& table, CastMode mode) {
 
 }  // namespace detail
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_RULES_DIR_CAST_RESOLVER_HPP
+#endif  // PLEAT_INCLUDED_RULES_DIR_CANONICALIZE_IPP
 #endif
 #endif  // PLEAT_INCLUDED_RULES_DIR_CANONICALIZE_HPP
 
@@ -11714,7 +11711,7 @@ PLEAT_DECL void bind_symbols(Rewriter& rewriter, const FunctionIds& candidates, 
 
 }  // namespace detail
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_RULES_DIR_BINDER_HPP
+#endif  // PLEAT_INCLUDED_RULES_DIR_BIND_IPP
 #endif
 #endif  // PLEAT_INCLUDED_RULES_DIR_BIND_HPP
 #ifndef PLEAT_INCLUDED_RULES_DIR_CSE_HPP
@@ -11742,13 +11739,11 @@ inline constexpr Cse cse{};
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_RULES_DIR_DEDUPLICATOR_HPP
-#define PLEAT_INCLUDED_RULES_DIR_DEDUPLICATOR_HPP
+#ifndef PLEAT_INCLUDED_RULES_DIR_CSE_IPP
+#define PLEAT_INCLUDED_RULES_DIR_CSE_IPP
 // Finding the twin of a node.
 
-
-namespace pleat {
-namespace detail {
+namespace pleat::detail {
 
 // Remembers one node for each key in each region. An entry may have gone stale, so each hit is checked.
 class Deduplicator {
@@ -11861,9 +11856,8 @@ class Deduplicator {
 
 PLEAT_DECL void install_cse(RuleTable& table) { table.add("cse", Deduplicator()); }
 
-}  // namespace detail
-}  // namespace pleat
-#endif  // PLEAT_INCLUDED_RULES_DIR_DEDUPLICATOR_HPP
+}  // namespace pleat::detail
+#endif  // PLEAT_INCLUDED_RULES_DIR_CSE_IPP
 #endif
 #endif  // PLEAT_INCLUDED_RULES_DIR_CSE_HPP
 #ifndef PLEAT_INCLUDED_RULES_DIR_DCE_HPP
@@ -11912,13 +11906,12 @@ inline constexpr Dce dce{};
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_RULES_DIR_DEAD_CODE_HPP
-#define PLEAT_INCLUDED_RULES_DIR_DEAD_CODE_HPP
+#ifndef PLEAT_INCLUDED_RULES_DIR_DCE_IPP
+#define PLEAT_INCLUDED_RULES_DIR_DCE_IPP
 // Finding the nodes and functions that nothing needs.
 
 
-namespace pleat {
-namespace detail {
+namespace pleat::detail {
 
 PLEAT_DECL void install_unused_bindings(RuleTable& table) {
   table.add_early("dce", [](Rewriter& rewriter, NodeId id) {
@@ -11971,9 +11964,8 @@ PLEAT_DECL void install_dce(RuleTable& table, const std::vector<std::string>& en
   table.add_when_idle(sweep);
 }
 
-}  // namespace detail
-}  // namespace pleat
-#endif  // PLEAT_INCLUDED_RULES_DIR_DEAD_CODE_HPP
+}  // namespace pleat::detail
+#endif  // PLEAT_INCLUDED_RULES_DIR_DCE_IPP
 #endif
 #endif  // PLEAT_INCLUDED_RULES_DIR_DCE_HPP
 #ifndef PLEAT_INCLUDED_RULES_DIR_FOLD_HPP
@@ -12070,8 +12062,8 @@ PLEAT_DECL std::optional<Objection> object_to_fold(const FoldOptions& options, c
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_RULES_DIR_FOLD_OBJECTIONS_HPP
-#define PLEAT_INCLUDED_RULES_DIR_FOLD_OBJECTIONS_HPP
+#ifndef PLEAT_INCLUDED_RULES_DIR_FOLD_POLICY_IPP
+#define PLEAT_INCLUDED_RULES_DIR_FOLD_POLICY_IPP
 // The reasons against a fold, in the order in which they are tried.
 
 #ifndef PLEAT_INCLUDED_IR_DIR_KERNEL_FUNCTION_HPP
@@ -12205,7 +12197,7 @@ PLEAT_DECL std::optional<Objection> object_to_fold(const FoldOptions& options, c
 }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_RULES_DIR_FOLD_OBJECTIONS_HPP
+#endif  // PLEAT_INCLUDED_RULES_DIR_FOLD_POLICY_IPP
 #endif
 #endif  // PLEAT_INCLUDED_RULES_DIR_FOLD_POLICY_HPP
 
@@ -12239,8 +12231,8 @@ inline constexpr Fold fold{};
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_RULES_DIR_FOLDER_HPP
-#define PLEAT_INCLUDED_RULES_DIR_FOLDER_HPP
+#ifndef PLEAT_INCLUDED_RULES_DIR_FOLD_IPP
+#define PLEAT_INCLUDED_RULES_DIR_FOLD_IPP
 // Folding one node after another.
 
 #ifndef PLEAT_INCLUDED_RULES_DIR_CANONICALIZE_HPP
@@ -12281,8 +12273,8 @@ inline constexpr Canonicalize canonicalize{};
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_RULES_DIR_CAST_RESOLVER_HPP
-#define PLEAT_INCLUDED_RULES_DIR_CAST_RESOLVER_HPP
+#ifndef PLEAT_INCLUDED_RULES_DIR_CANONICALIZE_IPP
+#define PLEAT_INCLUDED_RULES_DIR_CANONICALIZE_IPP
 // Seeing through aliases, tuples and match-casts.
 
 #ifndef PLEAT_INCLUDED_IR_DIR_KERNEL_FUNCTION_HPP
@@ -12491,7 +12483,7 @@ PLEAT_DECL void install_canonicalize(RuleTable& table, CastMode mode) {
 
 }  // namespace detail
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_RULES_DIR_CAST_RESOLVER_HPP
+#endif  // PLEAT_INCLUDED_RULES_DIR_CANONICALIZE_IPP
 #endif
 #endif  // PLEAT_INCLUDED_RULES_DIR_CANONICALIZE_HPP
 #ifndef PLEAT_INCLUDED_RULES_DIR_CONSTANT_EVALUATOR_HPP
@@ -12763,8 +12755,7 @@ inline std::optional<NodeIds> constant_program(const Module& module, NodeId root
 }  // namespace pleat::detail
 #endif  // PLEAT_INCLUDED_RULES_DIR_CONSTANT_PROGRAMS_HPP
 
-namespace pleat {
-namespace detail {
+namespace pleat::detail {
 
 class Folder {
  public:
@@ -13017,9 +13008,8 @@ PLEAT_DECL void install_fold(RuleTable& table, FoldOptions options) {
   });
 }
 
-}  // namespace detail
-}  // namespace pleat
-#endif  // PLEAT_INCLUDED_RULES_DIR_FOLDER_HPP
+}  // namespace pleat::detail
+#endif  // PLEAT_INCLUDED_RULES_DIR_FOLD_IPP
 #endif
 #endif  // PLEAT_INCLUDED_RULES_DIR_FOLD_HPP
 #ifndef PLEAT_INCLUDED_RULES_DIR_INLINE_HPP
@@ -13086,8 +13076,8 @@ inline auto inline_functions(std::vector<FunctionKey> keys) {
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_RULES_DIR_INLINER_HPP
-#define PLEAT_INCLUDED_RULES_DIR_INLINER_HPP
+#ifndef PLEAT_INCLUDED_RULES_DIR_INLINE_IPP
+#define PLEAT_INCLUDED_RULES_DIR_INLINE_IPP
 // Replacing calls by copies of their callees.
 
 #ifndef PLEAT_INCLUDED_RULES_DIR_ARGUMENTS_HPP
@@ -13168,8 +13158,8 @@ inline constexpr Canonicalize canonicalize{};
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_RULES_DIR_CAST_RESOLVER_HPP
-#define PLEAT_INCLUDED_RULES_DIR_CAST_RESOLVER_HPP
+#ifndef PLEAT_INCLUDED_RULES_DIR_CANONICALIZE_IPP
+#define PLEAT_INCLUDED_RULES_DIR_CANONICALIZE_IPP
 // Seeing through aliases, tuples and match-casts.
 
 #ifndef PLEAT_INCLUDED_IR_DIR_KERNEL_FUNCTION_HPP
@@ -13378,7 +13368,7 @@ PLEAT_DECL void install_canonicalize(RuleTable& table, CastMode mode) {
 
 }  // namespace detail
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_RULES_DIR_CAST_RESOLVER_HPP
+#endif  // PLEAT_INCLUDED_RULES_DIR_CANONICALIZE_IPP
 #endif
 #endif  // PLEAT_INCLUDED_RULES_DIR_CANONICALIZE_HPP
 #ifndef PLEAT_INCLUDED_RULES_DIR_INLINE_PLAN_HPP
@@ -13482,8 +13472,7 @@ inline InlinePlan plan_named(const Module& module, Span<FunctionId> callers, con
 }  // namespace pleat::detail
 #endif  // PLEAT_INCLUDED_RULES_DIR_INLINE_PLAN_HPP
 
-namespace pleat {
-namespace detail {
+namespace pleat::detail {
 
 // Expands calls from the outside in and in program order, so that each node of the result is made once.
 class Inliner {
@@ -13698,9 +13687,8 @@ PLEAT_DECL void inline_named_functions(Rewriter& rewriter, Span<FunctionKey> key
   rewriter.report().bytes_requested += std::max<std::int64_t>(0, rewriter.report().bytes_after - bytes);
 }
 
-}  // namespace detail
-}  // namespace pleat
-#endif  // PLEAT_INCLUDED_RULES_DIR_INLINER_HPP
+}  // namespace pleat::detail
+#endif  // PLEAT_INCLUDED_RULES_DIR_INLINE_IPP
 #endif
 #endif  // PLEAT_INCLUDED_RULES_DIR_INLINE_HPP
 #ifndef PLEAT_INCLUDED_RULES_DIR_PROTECT_HPP
@@ -13995,12 +13983,11 @@ PLEAT_DECL Result<Tensor> read_npy(std::string_view bytes, std::shared_ptr<const
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_TENSOR_DIR_NPY_READER_HPP
-#define PLEAT_INCLUDED_TENSOR_DIR_NPY_READER_HPP
+#ifndef PLEAT_INCLUDED_TENSOR_DIR_NPY_IPP
+#define PLEAT_INCLUDED_TENSOR_DIR_NPY_IPP
 // The header and the elements of a `.npy` file.
 
 #include <charconv>
-
 
 namespace pleat {
 namespace detail {
@@ -14094,7 +14081,7 @@ PLEAT_DECL Result<Tensor> read_npy(std::string_view bytes, std::shared_ptr<const
 }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_TENSOR_DIR_NPY_READER_HPP
+#endif  // PLEAT_INCLUDED_TENSOR_DIR_NPY_IPP
 #endif
 #endif  // PLEAT_INCLUDED_TENSOR_DIR_NPY_HPP
 #ifndef PLEAT_INCLUDED_TEXT_DIR_GRAPHVIZ_HPP
@@ -14110,8 +14097,8 @@ PLEAT_DECL std::string to_graphviz(const Module& module);
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_TEXT_DIR_GRAPHVIZ_WRITER_HPP
-#define PLEAT_INCLUDED_TEXT_DIR_GRAPHVIZ_WRITER_HPP
+#ifndef PLEAT_INCLUDED_TEXT_DIR_GRAPHVIZ_IPP
+#define PLEAT_INCLUDED_TEXT_DIR_GRAPHVIZ_IPP
 // The boxes, frames and edges of a picture.
 
 #ifndef PLEAT_INCLUDED_IR_DIR_TYPE_TEXT_HPP
@@ -14617,7 +14604,7 @@ class GraphvizWriter {
 PLEAT_DECL std::string to_graphviz(const Module& module) { return detail::GraphvizWriter(module).write(); }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_TEXT_DIR_GRAPHVIZ_WRITER_HPP
+#endif  // PLEAT_INCLUDED_TEXT_DIR_GRAPHVIZ_IPP
 #endif
 #endif  // PLEAT_INCLUDED_TEXT_DIR_GRAPHVIZ_HPP
 #ifndef PLEAT_INCLUDED_TEXT_DIR_PARSE_HPP
@@ -14638,8 +14625,8 @@ PLEAT_DECL Result<Type> parse_type(Context& context, std::string_view text, Span
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_TEXT_DIR_PARSE_MODULE_HPP
-#define PLEAT_INCLUDED_TEXT_DIR_PARSE_MODULE_HPP
+#ifndef PLEAT_INCLUDED_TEXT_DIR_PARSE_IPP
+#define PLEAT_INCLUDED_TEXT_DIR_PARSE_IPP
 // The items of a file in the text format, and the order in which they are read.
 
 #include <boost/beast/core/detail/base64.hpp>
@@ -16141,8 +16128,7 @@ class IndexMap {
 // A loop kernel as text. docs/loop-kernels.md describes the form.
 
 
-namespace pleat {
-namespace loops {
+namespace pleat::loops {
 
 /// A kernel as text, from its parameters on. `parse_kernel` gives one of the same structure.
 PLEAT_DECL std::string to_string(const Kernel& kernel);
@@ -16150,12 +16136,11 @@ PLEAT_DECL std::string to_string(const Kernel& kernel);
 /// An index map as text, such as `(i,j)->(j/2,i,j%2)`.
 PLEAT_DECL std::string to_string(const IndexMap& map);
 
-}  // namespace loops
-}  // namespace pleat
+}  // namespace pleat::loops
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_TEXT_DIR_KERNEL_PRINTER_HPP
-#define PLEAT_INCLUDED_TEXT_DIR_KERNEL_PRINTER_HPP
+#ifndef PLEAT_INCLUDED_TEXT_DIR_PRINT_KERNEL_IPP
+#define PLEAT_INCLUDED_TEXT_DIR_PRINT_KERNEL_IPP
 // The statements and expressions of a loop kernel as text.
 
 #ifndef PLEAT_INCLUDED_IR_DIR_TYPE_TEXT_HPP
@@ -16850,7 +16835,7 @@ PLEAT_DECL std::string to_string(const IndexMap& map) { return pleat::detail::Ke
 
 }  // namespace loops
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_TEXT_DIR_KERNEL_PRINTER_HPP
+#endif  // PLEAT_INCLUDED_TEXT_DIR_PRINT_KERNEL_IPP
 #endif
 #endif  // PLEAT_INCLUDED_TEXT_DIR_PRINT_KERNEL_HPP
 
@@ -16865,8 +16850,8 @@ PLEAT_DECL Result<loops::IndexMap> parse_index_map(std::string_view text);
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_TEXT_DIR_KERNEL_PARSER_HPP
-#define PLEAT_INCLUDED_TEXT_DIR_KERNEL_PARSER_HPP
+#ifndef PLEAT_INCLUDED_TEXT_DIR_PARSE_KERNEL_IPP
+#define PLEAT_INCLUDED_TEXT_DIR_PARSE_KERNEL_IPP
 // The grammar of loop kernels.
 
 #ifndef PLEAT_INCLUDED_LOOPS_DIR_BUILDER_HPP
@@ -17898,7 +17883,7 @@ PLEAT_DECL Result<loops::IndexMap> parse_index_map(std::string_view text) {
 }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_TEXT_DIR_KERNEL_PARSER_HPP
+#endif  // PLEAT_INCLUDED_TEXT_DIR_PARSE_KERNEL_IPP
 #endif
 #endif  // PLEAT_INCLUDED_TEXT_DIR_PARSE_KERNEL_HPP
 
@@ -18077,7 +18062,7 @@ PLEAT_DECL Result<Type> parse_type(Context& context, std::string_view text, Span
 }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_TEXT_DIR_PARSE_MODULE_HPP
+#endif  // PLEAT_INCLUDED_TEXT_DIR_PARSE_IPP
 #endif
 #endif  // PLEAT_INCLUDED_TEXT_DIR_PARSE_HPP
 #ifndef PLEAT_INCLUDED_TEXT_DIR_PRINT_HPP
@@ -18102,8 +18087,8 @@ PLEAT_DECL std::string to_string(const Module& module);
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_TEXT_DIR_PRINT_MODULE_HPP
-#define PLEAT_INCLUDED_TEXT_DIR_PRINT_MODULE_HPP
+#ifndef PLEAT_INCLUDED_TEXT_DIR_PRINT_IPP
+#define PLEAT_INCLUDED_TEXT_DIR_PRINT_IPP
 // The items of a file in the text format: its version, functions, notes and tensors.
 
 #include <boost/beast/core/detail/base64.hpp>
@@ -18382,8 +18367,7 @@ class IndexMap {
 }  // namespace pleat::loops
 #endif  // PLEAT_INCLUDED_LOOPS_DIR_INDEX_MAP_HPP
 
-namespace pleat {
-namespace loops {
+namespace pleat::loops {
 
 /// A kernel as text, from its parameters on. `parse_kernel` gives one of the same structure.
 PLEAT_DECL std::string to_string(const Kernel& kernel);
@@ -18391,12 +18375,11 @@ PLEAT_DECL std::string to_string(const Kernel& kernel);
 /// An index map as text, such as `(i,j)->(j/2,i,j%2)`.
 PLEAT_DECL std::string to_string(const IndexMap& map);
 
-}  // namespace loops
-}  // namespace pleat
+}  // namespace pleat::loops
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_TEXT_DIR_KERNEL_PRINTER_HPP
-#define PLEAT_INCLUDED_TEXT_DIR_KERNEL_PRINTER_HPP
+#ifndef PLEAT_INCLUDED_TEXT_DIR_PRINT_KERNEL_IPP
+#define PLEAT_INCLUDED_TEXT_DIR_PRINT_KERNEL_IPP
 // The statements and expressions of a loop kernel as text.
 
 #ifndef PLEAT_INCLUDED_LOOPS_DIR_OPERATIONS_HPP
@@ -19249,7 +19232,7 @@ PLEAT_DECL std::string to_string(const IndexMap& map) { return pleat::detail::Ke
 
 }  // namespace loops
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_TEXT_DIR_KERNEL_PRINTER_HPP
+#endif  // PLEAT_INCLUDED_TEXT_DIR_PRINT_KERNEL_IPP
 #endif
 #endif  // PLEAT_INCLUDED_TEXT_DIR_PRINT_KERNEL_HPP
 #ifndef PLEAT_INCLUDED_TEXT_DIR_PRINT_TENSORS_HPP
@@ -19862,7 +19845,7 @@ PLEAT_DECL std::string to_string(const Module& module) {
 }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_TEXT_DIR_PRINT_MODULE_HPP
+#endif  // PLEAT_INCLUDED_TEXT_DIR_PRINT_IPP
 #endif
 #endif  // PLEAT_INCLUDED_TEXT_DIR_PRINT_HPP
 
@@ -21497,8 +21480,8 @@ PLEAT_DECL std::optional<Ints> mapped_shape(const IndexMap& map, Span<std::int64
 }  // namespace pleat::loops
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_LOOPS_DIR_LAYOUT_FINDER_HPP
-#define PLEAT_INCLUDED_LOOPS_DIR_LAYOUT_FINDER_HPP
+#ifndef PLEAT_INCLUDED_LOOPS_DIR_LAYOUT_IPP
+#define PLEAT_INCLUDED_LOOPS_DIR_LAYOUT_IPP
 // Finding the layouts under which a kernel reads and writes in order.
 
 #ifndef PLEAT_INCLUDED_LOOPS_DIR_INDEX_SPACE_HPP
@@ -22005,7 +21988,7 @@ PLEAT_DECL std::optional<Ints> mapped_shape(const IndexMap& map, Span<std::int64
 }
 
 }  // namespace pleat::loops
-#endif  // PLEAT_INCLUDED_LOOPS_DIR_LAYOUT_FINDER_HPP
+#endif  // PLEAT_INCLUDED_LOOPS_DIR_LAYOUT_IPP
 #endif
 #endif  // PLEAT_INCLUDED_LOOPS_DIR_LAYOUT_HPP
 #ifndef PLEAT_INCLUDED_LOOPS_DIR_PATTERN_KIND_HPP
@@ -22042,10 +22025,9 @@ PLEAT_DECL PatternKind pattern_kind(const Kernel& kernel);
 }  // namespace pleat::loops
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_LOOPS_DIR_PATTERN_FINDER_HPP
-#define PLEAT_INCLUDED_LOOPS_DIR_PATTERN_FINDER_HPP
+#ifndef PLEAT_INCLUDED_LOOPS_DIR_PATTERN_KIND_IPP
+#define PLEAT_INCLUDED_LOOPS_DIR_PATTERN_KIND_IPP
 // Classifying the blocks of a kernel.
-
 
 namespace pleat::loops {
 
@@ -22205,7 +22187,7 @@ class PatternFinder {
 PLEAT_DECL PatternKind pattern_kind(const Kernel& kernel) { return detail::PatternFinder(kernel).kind; }
 
 }  // namespace pleat::loops
-#endif  // PLEAT_INCLUDED_LOOPS_DIR_PATTERN_FINDER_HPP
+#endif  // PLEAT_INCLUDED_LOOPS_DIR_PATTERN_KIND_IPP
 #endif
 #endif  // PLEAT_INCLUDED_LOOPS_DIR_PATTERN_KIND_HPP
 #ifndef PLEAT_INCLUDED_LOOPS_DIR_RESHAPE_HPP
@@ -22222,8 +22204,8 @@ PLEAT_DECL bool is_reshape(const Kernel& kernel);
 }  // namespace pleat::loops
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_LOOPS_DIR_RESHAPE_PROOF_HPP
-#define PLEAT_INCLUDED_LOOPS_DIR_RESHAPE_PROOF_HPP
+#ifndef PLEAT_INCLUDED_LOOPS_DIR_RESHAPE_IPP
+#define PLEAT_INCLUDED_LOOPS_DIR_RESHAPE_IPP
 // Proving that a kernel only copies elements in order.
 
 #ifndef PLEAT_INCLUDED_LOOPS_DIR_INDEX_SPACE_HPP
@@ -22600,7 +22582,7 @@ PLEAT_DECL bool is_reshape(const Kernel& kernel) {
 }
 
 }  // namespace pleat::loops
-#endif  // PLEAT_INCLUDED_LOOPS_DIR_RESHAPE_PROOF_HPP
+#endif  // PLEAT_INCLUDED_LOOPS_DIR_RESHAPE_IPP
 #endif
 #endif  // PLEAT_INCLUDED_LOOPS_DIR_RESHAPE_HPP
 #ifndef PLEAT_INCLUDED_TEXT_DIR_PARSE_KERNEL_HPP
@@ -22612,8 +22594,7 @@ PLEAT_DECL bool is_reshape(const Kernel& kernel) {
 // A loop kernel as text. docs/loop-kernels.md describes the form.
 
 
-namespace pleat {
-namespace loops {
+namespace pleat::loops {
 
 /// A kernel as text, from its parameters on. `parse_kernel` gives one of the same structure.
 PLEAT_DECL std::string to_string(const Kernel& kernel);
@@ -22621,12 +22602,11 @@ PLEAT_DECL std::string to_string(const Kernel& kernel);
 /// An index map as text, such as `(i,j)->(j/2,i,j%2)`.
 PLEAT_DECL std::string to_string(const IndexMap& map);
 
-}  // namespace loops
-}  // namespace pleat
+}  // namespace pleat::loops
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_TEXT_DIR_KERNEL_PRINTER_HPP
-#define PLEAT_INCLUDED_TEXT_DIR_KERNEL_PRINTER_HPP
+#ifndef PLEAT_INCLUDED_TEXT_DIR_PRINT_KERNEL_IPP
+#define PLEAT_INCLUDED_TEXT_DIR_PRINT_KERNEL_IPP
 // The statements and expressions of a loop kernel as text.
 
 #ifndef PLEAT_INCLUDED_IR_DIR_TYPE_TEXT_HPP
@@ -23190,7 +23170,7 @@ PLEAT_DECL std::string to_string(const IndexMap& map) { return pleat::detail::Ke
 
 }  // namespace loops
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_TEXT_DIR_KERNEL_PRINTER_HPP
+#endif  // PLEAT_INCLUDED_TEXT_DIR_PRINT_KERNEL_IPP
 #endif
 #endif  // PLEAT_INCLUDED_TEXT_DIR_PRINT_KERNEL_HPP
 
@@ -23205,8 +23185,8 @@ PLEAT_DECL Result<loops::IndexMap> parse_index_map(std::string_view text);
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_TEXT_DIR_KERNEL_PARSER_HPP
-#define PLEAT_INCLUDED_TEXT_DIR_KERNEL_PARSER_HPP
+#ifndef PLEAT_INCLUDED_TEXT_DIR_PARSE_KERNEL_IPP
+#define PLEAT_INCLUDED_TEXT_DIR_PARSE_KERNEL_IPP
 // The grammar of loop kernels.
 
 #ifndef PLEAT_INCLUDED_TEXT_DIR_LEXER_HPP
@@ -23925,7 +23905,7 @@ PLEAT_DECL Result<loops::IndexMap> parse_index_map(std::string_view text) {
 }
 
 }  // namespace pleat
-#endif  // PLEAT_INCLUDED_TEXT_DIR_KERNEL_PARSER_HPP
+#endif  // PLEAT_INCLUDED_TEXT_DIR_PARSE_KERNEL_IPP
 #endif
 #endif  // PLEAT_INCLUDED_TEXT_DIR_PARSE_KERNEL_HPP
 
@@ -24648,8 +24628,8 @@ Result<std::vector<Tensor>> evaluate(const KernelPtr& kernel, Span<Tensor> input
 }  // namespace pleat::loops
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_LOOPS_DIR_RUNNER_HPP
-#define PLEAT_INCLUDED_LOOPS_DIR_RUNNER_HPP
+#ifndef PLEAT_INCLUDED_LOOPS_DIR_EVALUATE_IPP
+#define PLEAT_INCLUDED_LOOPS_DIR_EVALUATE_IPP
 // Running the plan of a kernel.
 
 #ifndef PLEAT_INCLUDED_LOOPS_DIR_LEAF_RUNNER_HPP
@@ -26093,7 +26073,8 @@ inline bool any_true(const Tensor& flags) {
 /// True if `predicate` holds anywhere, applied as by `apply`.
 template <std::size_t Count, class Predicate>
 bool holds_anywhere(const Predicate& predicate, Span<Tensor> operands) {
-  const ElementLoop loop = detail::loop_for(predicate, operands[0].dtype(), DType::boolean, std::make_index_sequence<Count>{});
+  const ElementLoop loop =
+      detail::loop_for(predicate, operands[0].dtype(), DType::boolean, std::make_index_sequence<Count>{});
   if (loop.writes != DType::boolean) fail("this test does not take ", operands[0].dtype());
   return any_element(loop, operands);
 }
@@ -27316,7 +27297,7 @@ template Result<std::vector<Tensor>> evaluate<>(const KernelPtr&, Span<Tensor>, 
 #endif
 
 }  // namespace pleat::loops
-#endif  // PLEAT_INCLUDED_LOOPS_DIR_RUNNER_HPP
+#endif  // PLEAT_INCLUDED_LOOPS_DIR_EVALUATE_IPP
 #endif
 #endif  // PLEAT_INCLUDED_LOOPS_DIR_EVALUATE_HPP
 #ifndef PLEAT_INCLUDED_OPS_DIR_CORE_HPP
@@ -28796,7 +28777,8 @@ inline bool any_true(const Tensor& flags) {
 /// True if `predicate` holds anywhere, applied as by `apply`.
 template <std::size_t Count, class Predicate>
 bool holds_anywhere(const Predicate& predicate, Span<Tensor> operands) {
-  const ElementLoop loop = detail::loop_for(predicate, operands[0].dtype(), DType::boolean, std::make_index_sequence<Count>{});
+  const ElementLoop loop =
+      detail::loop_for(predicate, operands[0].dtype(), DType::boolean, std::make_index_sequence<Count>{});
   if (loop.writes != DType::boolean) fail("this test does not take ", operands[0].dtype());
   return any_element(loop, operands);
 }
@@ -30519,7 +30501,8 @@ namespace detail {
 
 // Sets `to[i]` to the exponential of `from[i]` less the greatest of them. The next row starts `ahead`.
 template <class T>
-[[gnu::noinline]] void shifted_exponentials(T* __restrict to, const T* __restrict from, std::int64_t length, std::int64_t ahead) {
+[[gnu::noinline]] void shifted_exponentials(T* __restrict to, const T* __restrict from, std::int64_t length,
+                                            std::int64_t ahead) {
   const T peak = simd::fold(from, length, [](auto a, auto b) { return a < b ? b : a; });
   const bool has_blocks = length >= block_size;
   for (std::int64_t next = 0; has_blocks && next < length; next += block_size) {
@@ -38119,8 +38102,8 @@ inline Simplify simplify(FoldOptions options = {}, std::vector<std::string> skip
 }  // namespace pleat::onnx
 
 #if PLEAT_HAS_DEFINITIONS
-#ifndef PLEAT_INCLUDED_OPS_DIR_REWRITES_DIR_PIPELINE_HPP
-#define PLEAT_INCLUDED_OPS_DIR_REWRITES_DIR_PIPELINE_HPP
+#ifndef PLEAT_INCLUDED_OPS_DIR_REWRITES_IPP
+#define PLEAT_INCLUDED_OPS_DIR_REWRITES_IPP
 // The order of the rules and passes.
 
 #ifndef PLEAT_INCLUDED_OPS_DIR_REWRITES_DIR_CONTRIB_SHAPES_HPP
@@ -40952,8 +40935,7 @@ inline constexpr auto weight_rules = first_match(mul_into_weights, add_into_bias
 }  // namespace pleat::onnx::rewrites
 #endif  // PLEAT_INCLUDED_OPS_DIR_REWRITES_DIR_WEIGHTS_HPP
 
-namespace pleat::onnx {
-namespace detail {
+namespace pleat::onnx::detail {
 
 template <class>
 void install_peepholes(RuleTable& table, std::optional<GrowthBudget> growth) {
@@ -41007,9 +40989,8 @@ template void install_peepholes<>(RuleTable&, std::optional<GrowthBudget>);
 template void simplify<>(Rewriter&, const FoldOptions&, const std::vector<std::string>&);
 #endif
 
-}  // namespace detail
-}  // namespace pleat::onnx
-#endif  // PLEAT_INCLUDED_OPS_DIR_REWRITES_DIR_PIPELINE_HPP
+}  // namespace pleat::onnx::detail
+#endif  // PLEAT_INCLUDED_OPS_DIR_REWRITES_IPP
 #endif
 
 PLEAT_END_HEADER

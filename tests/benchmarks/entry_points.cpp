@@ -22,7 +22,7 @@ struct EntryPoint {
 };
 
 template <class Pass>
-EntryPoint of_pass(std::string_view name, Pass pass) {
+EntryPoint of_pass(std::string_view name, const Pass& pass) {
   return {name, [pass](Subject& subject) { return pl::to_index(pass(subject.module).bytes_after); }};
 }
 

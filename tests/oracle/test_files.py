@@ -184,3 +184,17 @@ def test_the_hugging_face_cache_works_and_its_links_cannot_lead_further(tmp_path
     (tmp_path / "blobs/2c3d").symlink_to("../outside")
     assert "not inside the model's folder" in pleat_opt(snapshot / "model.onnx", "-o", tmp_path / "out.onnx").stderr
     assert count_operators(onnx.load(tmp_path / "out.onnx")) == {"Gemm": 1}
+
+
+def test_a_second_run_keeps_the_order_of_value_info():
+    model = parse(
+        """g (float[n] x) => (float[n] y) <float[n] a, float[1] k, float[n] b, float[1] w = {2.0}> {
+             a = Sin (x)
+             k = Constant <value = float[1] {3.0}> ()
+             b = Pow (a, k)
+             y = Sub (w, b)
+           }"""
+    )
+    once = simplify(model)
+    assert {"a", "k", "b"} <= {info.name for info in once.graph.value_info}
+    assert simplify(once) == once

@@ -21,5 +21,5 @@ PLEAT_DECL std::size_t structural_hash(const Module& module);
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#include "pleat/analysis/comparison.hpp"
+#include "pleat/analysis/structural.ipp"
 #endif

@@ -57,5 +57,5 @@ PLEAT_DECL std::vector<NodeId> computable_at_compile_time(const Module& module, 
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#include "pleat/analysis/variable_walks.hpp"
+#include "pleat/analysis/variables.ipp"
 #endif

@@ -39,5 +39,5 @@ PLEAT_DECL void verify(const Module& module, FunctionId function, VerifyOptions 
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#include "pleat/analysis/verifier.hpp"
+#include "pleat/analysis/verify.ipp"
 #endif

@@ -55,5 +55,5 @@ inline Result<Values> interpret(const Module& module, std::string_view name, Spa
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#include "pleat/eval/machine.hpp"
+#include "pleat/eval/interpreter.ipp"
 #endif

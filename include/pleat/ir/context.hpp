@@ -142,5 +142,5 @@ class Context {
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#include "pleat/ir/context_tables.hpp"
+#include "pleat/ir/context.ipp"
 #endif

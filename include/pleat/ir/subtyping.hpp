@@ -41,5 +41,5 @@ PLEAT_DECL Type stated_result(TypeTable& types, Span<Type> /*arguments*/, Span<T
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#include "pleat/ir/coverage_check.hpp"
+#include "pleat/ir/subtyping.ipp"
 #endif

@@ -43,5 +43,5 @@ PLEAT_DECL std::string update_type(const Module& module, Node& node, Span<NodeId
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#include "pleat/ir/typing_rules.hpp"
+#include "pleat/ir/typing.ipp"
 #endif

@@ -31,5 +31,5 @@ Result<std::vector<Tensor>> evaluate(const KernelPtr& kernel, Span<Tensor> input
 }  // namespace pleat::loops
 
 #if PLEAT_HAS_DEFINITIONS
-#include "pleat/loops/runner.hpp"
+#include "pleat/loops/evaluate.ipp"
 #endif

@@ -32,5 +32,5 @@ PLEAT_DECL std::optional<Ints> mapped_shape(const IndexMap& map, Span<std::int64
 }  // namespace pleat::loops
 
 #if PLEAT_HAS_DEFINITIONS
-#include "pleat/loops/layout_finder.hpp"
+#include "pleat/loops/layout.ipp"
 #endif

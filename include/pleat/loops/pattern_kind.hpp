@@ -33,5 +33,5 @@ PLEAT_DECL PatternKind pattern_kind(const Kernel& kernel);
 }  // namespace pleat::loops
 
 #if PLEAT_HAS_DEFINITIONS
-#include "pleat/loops/pattern_finder.hpp"
+#include "pleat/loops/pattern_kind.ipp"
 #endif

@@ -13,5 +13,5 @@ PLEAT_DECL bool is_reshape(const Kernel& kernel);
 }  // namespace pleat::loops
 
 #if PLEAT_HAS_DEFINITIONS
-#include "pleat/loops/reshape_proof.hpp"
+#include "pleat/loops/reshape.ipp"
 #endif

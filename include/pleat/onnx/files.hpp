@@ -26,5 +26,5 @@ PLEAT_DECL Tensor load_tensor(const std::filesystem::path& path);
 }  // namespace pleat::onnx
 
 #if PLEAT_HAS_DEFINITIONS
-#include "pleat/onnx/formats.hpp"
+#include "pleat/onnx/files.ipp"
 #endif

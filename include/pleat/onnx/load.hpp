@@ -25,5 +25,5 @@ PLEAT_DECL Module parse(Context& context, std::string bytes, const LoadOptions& 
 }  // namespace pleat::onnx
 
 #if PLEAT_HAS_DEFINITIONS
-#include "pleat/onnx/read_model.hpp"
+#include "pleat/onnx/load.ipp"
 #endif

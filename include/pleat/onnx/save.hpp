@@ -45,5 +45,5 @@ PLEAT_DECL std::string serialize(const Module& module, const SaveOptions& option
 }  // namespace pleat::onnx
 
 #if PLEAT_HAS_DEFINITIONS
-#include "pleat/onnx/write_files.hpp"
+#include "pleat/onnx/save.ipp"
 #endif

@@ -98,7 +98,7 @@ class FunctionWriter {
       const Node& node = module_[id];
       contents.all.push_back(id);
       if (node.as<Parameter>() || (style_.ir_version < 4 && is_initializer(id))) contents.inputs.push_back(id);
-      if (may_annotate(id)) contents.annotated.push_back(id);
+      if (may_annotate(id) && weight_of(id).first == nullptr) contents.annotated.push_back(id);
       if (const auto [value, record] = weight_of(id); value != nullptr) {
         (wire::record_of(module_, record, wire::Kind::sparse) ? contents.sparse_weights : contents.weights)
             .push_back(id);
@@ -109,6 +109,15 @@ class FunctionWriter {
         fail("ONNX has no node like ", in_quotes(node.name));
       }
     }
+    // Weights are annotated first and in the order they are written, which is how a reader meets them.
+    NodeIds annotated_weights;
+    for (NodeIds* weights : {&contents.weights, &contents.sparse_weights}) {
+      *weights = in_file_order(*weights, [&](NodeId weight) { return weight_of(weight).second; });
+      for (const NodeId id : *weights) {
+        if (may_annotate(id)) annotated_weights.push_back(id);
+      }
+    }
+    contents.annotated.insert(contents.annotated.begin(), annotated_weights.begin(), annotated_weights.end());
     return contents;
   }
 
@@ -256,7 +265,7 @@ class FunctionWriter {
   }
 
   void write_initializers(Message& out, Span<NodeId> weights, wire::Kind kind) {
-    for (const NodeId id : in_file_order(weights, [&](NodeId weight) { return weight_of(weight).second; })) {
+    for (const NodeId id : weights) {
       const auto [value, origin] = weight_of(id);
       const auto record = wire::record_of(module_, origin, kind);
       if (kind == wire::Kind::sparse) {

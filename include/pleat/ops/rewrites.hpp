@@ -64,7 +64,7 @@ inline Simplify simplify(FoldOptions options = {}, std::vector<std::string> skip
 }  // namespace pleat::onnx
 
 #if PLEAT_HAS_DEFINITIONS
-#include "pleat/ops/rewrites/pipeline.hpp"
+#include "pleat/ops/rewrites.ipp"
 #endif
 
 PLEAT_END_HEADER

@@ -70,5 +70,5 @@ inline auto bind_dims(std::vector<SymbolBinding> bindings, std::string function 
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#include "pleat/rules/binder.hpp"
+#include "pleat/rules/bind.ipp"
 #endif

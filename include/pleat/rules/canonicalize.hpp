@@ -38,5 +38,5 @@ inline constexpr Canonicalize canonicalize{};
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#include "pleat/rules/cast_resolver.hpp"
+#include "pleat/rules/canonicalize.ipp"
 #endif

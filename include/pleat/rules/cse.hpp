@@ -24,5 +24,5 @@ inline constexpr Cse cse{};
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#include "pleat/rules/deduplicator.hpp"
+#include "pleat/rules/cse.ipp"
 #endif

@@ -45,5 +45,5 @@ inline constexpr Dce dce{};
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#include "pleat/rules/dead_code.hpp"
+#include "pleat/rules/dce.ipp"
 #endif

@@ -36,5 +36,5 @@ inline constexpr Fold fold{};
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#include "pleat/rules/folder.hpp"
+#include "pleat/rules/fold.ipp"
 #endif

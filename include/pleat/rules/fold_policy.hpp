@@ -89,5 +89,5 @@ PLEAT_DECL std::optional<Objection> object_to_fold(const FoldOptions& options, c
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#include "pleat/rules/fold_objections.hpp"
+#include "pleat/rules/fold_policy.ipp"
 #endif

@@ -44,5 +44,5 @@ inline auto inline_functions(std::vector<FunctionKey> keys) {
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#include "pleat/rules/inliner.hpp"
+#include "pleat/rules/inline.ipp"
 #endif

@@ -1,8 +1,8 @@
 // Whether a file compiles the large parts of pleat, or only declares them. See docs/installing.md.
 #pragma once
 
-// PLEAT_DECL marks a function that one file can compile for all. Its definition is in a header of its own, which is
-// included where PLEAT_HAS_DEFINITIONS.
+// PLEAT_DECL marks a function that one file can compile for all. Its definition is in the .ipp file beside its header,
+// which that includes where PLEAT_HAS_DEFINITIONS.
 #if defined(PLEAT_IMPLEMENTATION)
 #define PLEAT_DECL
 #define PLEAT_HAS_DEFINITIONS 1

@@ -21,12 +21,12 @@ class FunctionRef<Return(Arguments...)> {
 
  private:
   template <class Function>
-  static Return call(const void* function, Arguments... arguments) {
+  static Return call(const void* function, Arguments&&... arguments) {
     return (*static_cast<const Function*>(function))(std::forward<Arguments>(arguments)...);
   }
 
   const void* function_;
-  Return (*call_)(const void*, Arguments...);
+  Return (*call_)(const void*, Arguments&&...);
 };
 
 }  // namespace pleat

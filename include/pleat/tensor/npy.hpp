@@ -13,5 +13,5 @@ PLEAT_DECL Result<Tensor> read_npy(std::string_view bytes, std::shared_ptr<const
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#include "pleat/tensor/npy_reader.hpp"
+#include "pleat/tensor/npy.ipp"
 #endif

@@ -12,5 +12,5 @@ PLEAT_DECL std::string to_graphviz(const Module& module);
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#include "pleat/text/graphviz_writer.hpp"
+#include "pleat/text/graphviz.ipp"
 #endif

@@ -17,5 +17,5 @@ PLEAT_DECL Result<Type> parse_type(Context& context, std::string_view text, Span
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#include "pleat/text/parse_module.hpp"
+#include "pleat/text/parse.ipp"
 #endif

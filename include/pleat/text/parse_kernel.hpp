@@ -17,5 +17,5 @@ PLEAT_DECL Result<loops::IndexMap> parse_index_map(std::string_view text);
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#include "pleat/text/kernel_parser.hpp"
+#include "pleat/text/parse_kernel.ipp"
 #endif

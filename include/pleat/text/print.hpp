@@ -22,5 +22,5 @@ PLEAT_DECL std::string to_string(const Module& module);
 }  // namespace pleat
 
 #if PLEAT_HAS_DEFINITIONS
-#include "pleat/text/print_module.hpp"
+#include "pleat/text/print.ipp"
 #endif

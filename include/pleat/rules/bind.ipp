@@ -4,7 +4,6 @@
 #include "pleat/ir/type_text.hpp"
 #include "pleat/rewrite/copier.hpp"
 #include "pleat/rules/arguments.hpp"
-#include "pleat/rules/bind.hpp"
 #include "pleat/rules/canonicalize.hpp"
 
 namespace pleat {

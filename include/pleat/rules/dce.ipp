@@ -2,10 +2,8 @@
 #pragma once
 
 #include "pleat/analysis/call_graph.hpp"
-#include "pleat/rules/dce.hpp"
 
-namespace pleat {
-namespace detail {
+namespace pleat::detail {
 
 PLEAT_DECL void install_unused_bindings(RuleTable& table) {
   table.add_early("dce", [](Rewriter& rewriter, NodeId id) {
@@ -58,5 +56,4 @@ PLEAT_DECL void install_dce(RuleTable& table, const std::vector<std::string>& en
   table.add_when_idle(sweep);
 }
 
-}  // namespace detail
-}  // namespace pleat
+}  // namespace pleat::detail

@@ -1,8 +1,6 @@
 // Deciding whether one type covers another, and what a call of a function returns.
 #pragma once
 
-#include "pleat/ir/subtyping.hpp"
-
 namespace pleat {
 namespace detail {
 

@@ -1,7 +1,6 @@
 // Choosing a reader or a writer by the name of a file.
 #pragma once
 
-#include "pleat/onnx/files.hpp"
 #include "pleat/tensor/npy.hpp"
 #include "pleat/text/graphviz.hpp"
 #include "pleat/text/parse.hpp"

@@ -3,7 +3,6 @@
 
 #include "pleat/analysis/census.hpp"
 #include "pleat/eval/environment.hpp"
-#include "pleat/eval/interpreter.hpp"
 #include "pleat/eval/work.hpp"
 #include "pleat/ir/typing.hpp"
 

@@ -1,8 +1,6 @@
 // The walks that find what some code binds and reads.
 #pragma once
 
-#include "pleat/analysis/variables.hpp"
-
 namespace pleat {
 namespace detail {
 

@@ -5,11 +5,9 @@
 #include "pleat/rules/arguments.hpp"
 #include "pleat/rules/canonicalize.hpp"
 #include "pleat/rules/dce.hpp"
-#include "pleat/rules/inline.hpp"
 #include "pleat/rules/inline_plan.hpp"
 
-namespace pleat {
-namespace detail {
+namespace pleat::detail {
 
 // Expands calls from the outside in and in program order, so that each node of the result is made once.
 class Inliner {
@@ -224,5 +222,4 @@ PLEAT_DECL void inline_named_functions(Rewriter& rewriter, Span<FunctionKey> key
   rewriter.report().bytes_requested += std::max<std::int64_t>(0, rewriter.report().bytes_after - bytes);
 }
 
-}  // namespace detail
-}  // namespace pleat
+}  // namespace pleat::detail

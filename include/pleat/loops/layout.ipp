@@ -2,7 +2,6 @@
 #pragma once
 
 #include "pleat/loops/index_space.hpp"
-#include "pleat/loops/layout.hpp"
 
 namespace pleat::loops {
 namespace detail {

@@ -1,7 +1,6 @@
 // How a context finds operators, and remembers names and inferred types.
 #pragma once
 
-#include "pleat/ir/context.hpp"
 #include "pleat/ir/tracking.hpp"
 
 namespace pleat {

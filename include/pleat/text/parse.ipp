@@ -5,7 +5,6 @@
 
 #include "pleat/analysis/call_graph.hpp"
 #include "pleat/ir/kernel_function.hpp"
-#include "pleat/text/parse.hpp"
 #include "pleat/text/parse_function.hpp"
 #include "pleat/text/parse_kernel.hpp"
 

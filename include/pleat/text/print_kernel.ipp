@@ -5,7 +5,6 @@
 #include "pleat/loops/operations.hpp"
 #include "pleat/loops/spelling.hpp"
 #include "pleat/support/numbers.hpp"
-#include "pleat/text/print_kernel.hpp"
 #include "pleat/text/print_tensors.hpp"
 
 namespace pleat {

@@ -1,8 +1,6 @@
 // How each kind of node gets its type.
 #pragma once
 
-#include "pleat/ir/typing.hpp"
-
 namespace pleat {
 
 PLEAT_DECL Type function_type(const Module& module, RegionId region, bool pure) {

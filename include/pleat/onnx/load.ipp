@@ -1,7 +1,6 @@
 // ModelProto to module.
 #pragma once
 
-#include "pleat/onnx/load.hpp"
 #include "pleat/onnx/read_graph.hpp"
 #include "pleat/onnx/to_notes.hpp"
 

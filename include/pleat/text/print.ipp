@@ -3,7 +3,6 @@
 
 #include <boost/beast/core/detail/base64.hpp>
 
-#include "pleat/text/print.hpp"
 #include "pleat/text/print_function.hpp"
 
 namespace pleat {

@@ -4,10 +4,8 @@
 #include "pleat/rules/canonicalize.hpp"
 #include "pleat/rules/constant_evaluator.hpp"
 #include "pleat/rules/constant_programs.hpp"
-#include "pleat/rules/fold.hpp"
 
-namespace pleat {
-namespace detail {
+namespace pleat::detail {
 
 class Folder {
  public:
@@ -260,5 +258,4 @@ PLEAT_DECL void install_fold(RuleTable& table, FoldOptions options) {
   });
 }
 
-}  // namespace detail
-}  // namespace pleat
+}  // namespace pleat::detail

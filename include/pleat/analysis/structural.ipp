@@ -1,7 +1,6 @@
 // Walking two programs side by side, and hashing one.
 #pragma once
 
-#include "pleat/analysis/structural.hpp"
 #include "pleat/ir/type_relations.hpp"
 
 namespace pleat {

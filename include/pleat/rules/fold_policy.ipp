@@ -3,7 +3,6 @@
 
 #include "pleat/analysis/fragment.hpp"
 #include "pleat/ir/kernel_function.hpp"
-#include "pleat/rules/fold_policy.hpp"
 
 namespace pleat {
 namespace detail {

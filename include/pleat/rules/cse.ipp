@@ -1,10 +1,7 @@
 // Finding the twin of a node.
 #pragma once
 
-#include "pleat/rules/cse.hpp"
-
-namespace pleat {
-namespace detail {
+namespace pleat::detail {
 
 // Remembers one node for each key in each region. An entry may have gone stale, so each hit is checked.
 class Deduplicator {
@@ -117,5 +114,4 @@ class Deduplicator {
 
 PLEAT_DECL void install_cse(RuleTable& table) { table.add("cse", Deduplicator()); }
 
-}  // namespace detail
-}  // namespace pleat
+}  // namespace pleat::detail

@@ -3,8 +3,6 @@
 
 #include <charconv>
 
-#include "pleat/tensor/npy.hpp"
-
 namespace pleat {
 namespace detail {
 

@@ -3,7 +3,6 @@
 
 #include "pleat/analysis/census.hpp"
 #include "pleat/analysis/symbols.hpp"
-#include "pleat/analysis/verify.hpp"
 #include "pleat/ir/typing.hpp"
 
 namespace pleat {

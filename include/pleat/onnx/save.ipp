@@ -2,7 +2,6 @@
 #pragma once
 
 #include "pleat/onnx/output_file.hpp"
-#include "pleat/onnx/save.hpp"
 #include "pleat/onnx/write_model.hpp"
 
 namespace pleat::onnx {

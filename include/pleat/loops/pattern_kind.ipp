@@ -1,8 +1,6 @@
 // Classifying the blocks of a kernel.
 #pragma once
 
-#include "pleat/loops/pattern_kind.hpp"
-
 namespace pleat::loops {
 
 PLEAT_DECL std::string to_string(PatternKind kind) {

@@ -1,15 +1,13 @@
 // The order of the rules and passes.
 #pragma once
 
-#include "pleat/ops/rewrites.hpp"
 #include "pleat/ops/rewrites/contrib_shapes.hpp"
 #include "pleat/ops/rewrites/keep_rounding.hpp"
 #include "pleat/ops/rewrites/loop_bodies.hpp"
 #include "pleat/ops/rewrites/shape_values.hpp"
 #include "pleat/ops/rewrites/weights.hpp"
 
-namespace pleat::onnx {
-namespace detail {
+namespace pleat::onnx::detail {
 
 template <class>
 void install_peepholes(RuleTable& table, std::optional<GrowthBudget> growth) {
@@ -63,5 +61,4 @@ template void install_peepholes<>(RuleTable&, std::optional<GrowthBudget>);
 template void simplify<>(Rewriter&, const FoldOptions&, const std::vector<std::string>&);
 #endif
 
-}  // namespace detail
-}  // namespace pleat::onnx
+}  // namespace pleat::onnx::detail

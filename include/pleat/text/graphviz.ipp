@@ -3,7 +3,6 @@
 
 #include "pleat/analysis/census.hpp"
 #include "pleat/ir/type_text.hpp"
-#include "pleat/text/graphviz.hpp"
 #include "pleat/text/print_tensors.hpp"
 
 namespace pleat {

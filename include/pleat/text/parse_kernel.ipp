@@ -3,7 +3,6 @@
 
 #include "pleat/loops/builder.hpp"
 #include "pleat/text/lexer.hpp"
-#include "pleat/text/parse_kernel.hpp"
 
 namespace pleat {
 namespace detail {

@@ -3,7 +3,6 @@
 
 #include "pleat/ir/kernel_function.hpp"
 #include "pleat/rewrite/copier.hpp"
-#include "pleat/rules/canonicalize.hpp"
 
 namespace pleat {
 

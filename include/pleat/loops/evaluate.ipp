@@ -1,7 +1,6 @@
 // Running the plan of a kernel.
 #pragma once
 
-#include "pleat/loops/evaluate.hpp"
 #include "pleat/loops/leaf_runner.hpp"
 #include "pleat/loops/planner.hpp"
 #include "pleat/loops/preparations.hpp"
