@@ -13,7 +13,7 @@ import onnx
 from harness import ROOT, pleat_opt
 from node_tests import model_of, sample_calls
 from onnx import helper, numpy_helper
-from random_graphs import random_model
+from random_graphs import random_case
 from rule_check import Graph
 from test_rules import CASES
 
@@ -52,7 +52,7 @@ def models(everything):
     for _, _, build, opsets, _, _ in CASES:
         graph = Graph(0, opsets)
         yield graph.model(build(graph))
-    yield from map(random_model, range(20))
+    yield from (random_case(seed)[0] for seed in range(20))
     yield from rare_fields()
     for calls in sample_calls().values() if everything else []:
         small = [model for call in calls if (model := model_of([call])).ByteSize() < LARGEST // 2]
