@@ -48,7 +48,6 @@ int main(int, char** argv) {
 SEPARATE = "#define PLEAT_SEPARATE_COMPILATION\n"
 
 WHOLE_SET = """
-#include <pleat/pleat.hpp>
 pleat::OperatorTable all_operators() { return pleat::onnx::operators; }
 """
 
@@ -59,7 +58,8 @@ FILES = {
     "separate unused": (SEPARATE + "#include <pleat/pleat.hpp>\n", 2.5),
     "separate five": (SEPARATE + FIVE_OPERATORS, 7.0),
     "separate pipeline": (SEPARATE + PIPELINE, 4.0),
-    "whole set": (WHOLE_SET, 40.0),
+    "whole set": ("#include <pleat/pleat.hpp>" + WHOLE_SET, 40.0),
+    "whole set alone": ("#include <pleat/ops/operators.hpp>" + WHOLE_SET, 40.0),
 }
 
 
@@ -96,7 +96,7 @@ def main() -> int:
         ratio = cost.seconds / baseline.seconds
         misses = ratio > target or cost.gigabytes > MOST_GIGABYTES
         missed |= misses
-        verdict = f"{'misses' if misses else 'meets'} {target:g}x"
+        verdict = f"{'misses' if misses else 'meets'} {target:g}x and {MOST_GIGABYTES} GB"
         print(f"{name:<20}{cost.seconds:6.1f} s{cost.gigabytes:6.2f} GB{ratio:6.1f}x  {verdict}", flush=True)
     return int(missed)
 

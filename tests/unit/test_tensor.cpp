@@ -191,6 +191,7 @@ TEST_CASE("tensors are identical by their bits") {
   const Tensor copy = Tensor::of<std::int32_t>({3, 2}, {0, 3, 1, 4, 2, 5});
   CHECK(identical(view, copy));
   CHECK(content_hash(view) == content_hash(copy));
+  CHECK(content_hash(Tensor::vector<float>({0.0F, 1})) != content_hash(Tensor::vector<float>({-0.0F, 1})));
 }
 
 TEST_CASE("impossible shapes are refused") {

@@ -105,7 +105,11 @@ inline std::size_t content_hash(const Tensor& tensor) {
   if (!tensor) return 0;
   std::size_t hash = hash_of(tensor.dtype(), tensor.shape());
   if (!tensor.is_readable()) return hash;
-  if (tensor.dtype() != DType::string) return hash_of(hash, raw_bytes(tensor).bytes);
+  if (tensor.dtype() != DType::string) {
+    const RawBytes raw = raw_bytes(tensor);
+    // libc++'s hash of up to 8 bytes drops three of their bits, among them a float's sign.
+    return raw.bytes.size() <= 8 ? hash_of(hash, boost::hash_value(raw.bytes)) : hash_of(hash, raw.bytes);
+  }
   const Tensor dense = tensor.dense();
   for (const std::string& text : dense.values<std::string>()) hash = hash_of(hash, text);
   return hash;
