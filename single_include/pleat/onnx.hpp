@@ -9761,6 +9761,7 @@ class FunctionRef<Return(Arguments...)> {
   FunctionRef(const Function& function) : function_(&function), call_(call<Function>) {}
 
   /// Calls the function.
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): the signature says how each is passed
   Return operator()(Arguments... arguments) const { return call_(function_, std::forward<Arguments>(arguments)...); }
 
  private:
@@ -14901,6 +14902,7 @@ class FunctionRef<Return(Arguments...)> {
   FunctionRef(const Function& function) : function_(&function), call_(call<Function>) {}
 
   /// Calls the function.
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): the signature says how each is passed
   Return operator()(Arguments... arguments) const { return call_(function_, std::forward<Arguments>(arguments)...); }
 
  private:
@@ -28820,6 +28822,7 @@ class FunctionRef<Return(Arguments...)> {
   FunctionRef(const Function& function) : function_(&function), call_(call<Function>) {}
 
   /// Calls the function.
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): the signature says how each is passed
   Return operator()(Arguments... arguments) const { return call_(function_, std::forward<Arguments>(arguments)...); }
 
  private:
@@ -35226,6 +35229,7 @@ class FunctionRef<Return(Arguments...)> {
   FunctionRef(const Function& function) : function_(&function), call_(call<Function>) {}
 
   /// Calls the function.
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): the signature says how each is passed
   Return operator()(Arguments... arguments) const { return call_(function_, std::forward<Arguments>(arguments)...); }
 
  private:

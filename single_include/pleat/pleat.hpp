@@ -10482,6 +10482,7 @@ class FunctionRef<Return(Arguments...)> {
   FunctionRef(const Function& function) : function_(&function), call_(call<Function>) {}
 
   /// Calls the function.
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): the signature says how each is passed
   Return operator()(Arguments... arguments) const { return call_(function_, std::forward<Arguments>(arguments)...); }
 
  private:
